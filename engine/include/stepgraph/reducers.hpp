@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <stepgraph/codec.hpp>
+
+// A field's type is its reducer. A plain field keeps the last value, and takes one write a step.
+// A reducing field has a `Write` type and `void reduce(Write&&)`, and takes any number.
+
+namespace stepgraph {
+
+/// Takes back a write that was applied so that a router could see it.
+using Undo = std::function<void()>;
+
+/// A list to which each write adds its items.
+template <class T>
+struct Append : std::vector<T> {
+  using Write = std::vector<T>;
+  using std::vector<T>::vector;
+  Append() = default;
+  Append(Write items) : std::vector<T>(std::move(items)) {}  // NOLINT(google-explicit-constructor)
+
+  void reduce(Write&& items) {
+    for (auto&& item : items) this->push_back(std::move(item));
+  }
+  Undo undo_for(const Write& /*items*/) {
+    return [this, size = static_cast<std::ptrdiff_t>(this->size())] { this->erase(this->begin() + size, this->end()); };
+  }
+  static constexpr std::string_view change = "append";
+};
+
+/// A map in which each write puts its keys. A key written as `std::nullopt` is erased.
+template <class Key, class Value>
+struct Merge : std::map<Key, Value> {
+  using Write = std::map<Key, std::optional<Value>>;
+  using std::map<Key, Value>::map;
+  Merge() = default;
+  Merge(std::map<Key, Value> items) : std::map<Key, Value>(std::move(items)) {}  // NOLINT(google-explicit-constructor)
+
+  void reduce(Write&& entries) {
+    for (auto& [key, value] : entries) {
+      if (value) {
+        this->insert_or_assign(key, std::move(*value));
+      } else {
+        this->erase(key);
+      }
+    }
+  }
+  Undo undo_for(const Write& entries) {
+    Write before;
+    for (const auto& entry : entries) {
+      auto& old = before[entry.first];
+      if (const auto found = this->find(entry.first); found != this->end()) old = found->second;
+    }
+    return [this, before = std::move(before)]() mutable { reduce(std::move(before)); };
+  }
+  static constexpr std::string_view change = "merge";
+};
+
+/// A value with a reducer of your own: `Fold{}(T& value, W write)` changes `value`.
+template <class T, class Fold, class W = T>
+struct Reduced {
+  using Write = W;
+  T value{};
+
+  Reduced() = default;
+  Reduced(T initial) : value(std::move(initial)) {}  // NOLINT(google-explicit-constructor)
+  operator const T&() const { return value; }        // NOLINT(google-explicit-constructor)
+  const T* operator->() const { return &value; }
+  void reduce(Write&& write) { Fold{}(value, std::move(write)); }
+  friend bool operator==(const Reduced& a, const std::same_as<Reduced> auto& b) { return a.value == b.value; }
+};
+
+template <class T, class Fold, class W>
+struct Codec<Reduced<T, Fold, W>> : Codec<T> {
+  static void read(const Json& json, Reduced<T, Fold, W>& field, const JsonPath& at) {
+    Codec<T>::read(json, field.value, at);
+  }
+};
+
+namespace detail {
+struct Add {
+  template <class T>
+  void operator()(T& total, T amount) const {
+    if constexpr (std::is_integral_v<T>) {
+      T sum{};
+      if (__builtin_add_overflow(total, amount, &sum)) throw Error(Errc::invalid_value, "a Sum field overflowed");
+      total = sum;
+    } else {
+      total += amount;
+    }
+  }
+};
+}  // namespace detail
+
+/// A number to which each write adds.
+template <class T>
+using Sum = Reduced<T, detail::Add>;
+
+}  // namespace stepgraph
