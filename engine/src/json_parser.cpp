@@ -62,7 +62,7 @@ class ExactHandler {
 
 Json parse_json(std::string_view text) {
   json::parse_options options;
-  options.max_depth = max_nesting + 16;  // A record wraps a value in a few levels of its own.
+  options.max_depth = max_nesting + 2 * JsonPath::envelope_levels;
   alignas(Json) std::array<unsigned char, 2048> scratch;  // NOLINT(*-member-init)
   json::basic_parser<ExactHandler> parser(options, scratch.data(), scratch.size());
   json::error_code error;

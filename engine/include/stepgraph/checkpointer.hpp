@@ -30,6 +30,9 @@ struct Commit {
   std::vector<Record> records{};     ///< Ascending ids. An id up to `expected_head` replaces that record.
   std::vector<Request> requests{};   ///< Added, or replacing the one with the same id.
   CheckpointId drop_before = 0;      ///< Removes the records before this one, except those of effects.
+
+  /// For stores: throws unless this commit may follow `head`, which is 0 if the thread does not exist.
+  void check_head(CheckpointId head) const;
 };
 
 /// What a run needs of a thread, read at one moment.
@@ -53,7 +56,10 @@ struct RequestQuery {
   std::optional<std::string> id{};
   std::optional<std::string> thread{};
   bool open_only = false;
+  std::optional<Time> expired_by{};
   std::size_t limit = SIZE_MAX;
+
+  [[nodiscard]] bool matches(const Request& request) const;
 };
 
 /// The durable history of each thread. Safe to share between threads, and a durable one between processes.
@@ -85,6 +91,12 @@ class Checkpointer {
   /// Removes all that is stored of these threads.
   virtual void erase(std::span<const std::string> threads) = 0;
 };
+
+/// For stores: `Checkpointer::lineage`, given a way to read one record.
+[[nodiscard]] std::vector<Record> trace_lineage(const std::string& thread, CheckpointId checkpoint,
+                                                const std::function<std::optional<Record>(CheckpointId)>& read);
+/// For stores: throws `Errc::damaged`.
+[[noreturn]] void report_damage(const std::string& thread, CheckpointId record, std::string_view problem);
 
 /// Keeps threads until the process ends.
 [[nodiscard]] std::shared_ptr<Checkpointer> memory_checkpointer();

@@ -23,6 +23,14 @@ class JsonPath {
   }
   JsonPath(const JsonPath& parent, std::size_t index) : JsonPath(parent, std::string_view{}) { index_ = index; }
 
+  /// The root of a stored record, which wraps values in a few levels that do not count towards their limit.
+  static JsonPath envelope() {
+    JsonPath root;
+    root.depth_ = -envelope_levels;
+    return root;
+  }
+  static constexpr int envelope_levels = 8;
+
   /// Throws `Errc::invalid_value`, naming this place as a JSON pointer.
   [[noreturn]] void fail(std::string_view problem) const;
   [[noreturn]] void expected(std::string_view wanted, const Json& found) const;

@@ -75,6 +75,15 @@ class StateGraph {
     return *this;
   }
 
+  /// `prepare` sees the state with each new input applied, before anything is stored, and its update joins that input.
+  /// If it throws, the call is refused and the thread stays as it was: the place to check input and to read files.
+  StateGraph& set_prepare(std::function<Update<S>(const S&)> prepare) {
+    spec_.prepare = [prepare = std::move(prepare)](const void* state) -> detail::Writes {
+      return prepare(*static_cast<const S*>(state)).release();
+    };
+    return *this;
+  }
+
   StateGraph& set_description(std::string text) {
     spec_.description = std::move(text);
     return *this;

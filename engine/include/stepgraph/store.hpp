@@ -49,6 +49,8 @@ class Store {
     Time created_at;
     Time updated_at;
     std::optional<Time> expires_at;
+
+    [[nodiscard]] Item item() const;
   };
 
   /// Removes the rows that expired by `row.updated_at`, then adds `row`. A replaced row keeps its `created_at`.
@@ -58,7 +60,7 @@ class Store {
   virtual void scan(const std::string& first, const std::string& last, const std::function<bool(const Row&)>& visit) = 0;
 
  private:
-  void scan_live(const std::string& first, const std::string& last, const std::function<bool(Item&&)>& visit);
+  void scan_live(const std::string& first, const std::string& last, const std::function<bool(const Row&)>& visit);
 
   Clock clock_;
 };

@@ -41,6 +41,7 @@ struct NodeSpec {
   bool returns_commands = false;
   std::optional<SubgraphSpec> subgraph{};
 
+  // As in `NodeOptions`.
   bool requires_approval = false;
   std::vector<std::string> editable{};
   std::string on_reject{};
@@ -78,6 +79,7 @@ struct GraphSpec {
   std::vector<EdgeSpec> edges{};
   std::vector<RouterSpec> routers{};
   std::vector<std::uint16_t> input_fields{};  ///< Empty: all.
+  std::function<Writes(const void* state)> prepare{};
   std::map<int, Migration> migrations{};      ///< By the version that they start from.
 };
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "connection.hpp"
+
+namespace stepgraph::detail {
+
+/// The rows of one thread, within one transaction.
+class ThreadRows {
+ public:
+  ThreadRows(Connection& connection, const std::string& name);
+
+  [[nodiscard]] bool exists() const { return id_ != 0; }
+  void commit(const Commit& commit);
+  void erase();
+
+  [[nodiscard]] StoredThread load();
+  [[nodiscard]] std::vector<Record> lineage(CheckpointId checkpoint);
+  [[nodiscard]] std::vector<Record> records(Page page, bool checkpoints_only);
+  [[nodiscard]] std::vector<Request> requests(const RequestQuery& query);
+
+ private:
+  [[nodiscard]] std::int64_t key(std::int64_t number) const;
+  [[nodiscard]] std::int64_t last_key() const;
+  [[nodiscard]] Record read_record(const Rows& row, bool with_state) const;
+  [[nodiscard]] std::optional<Record> find_record(CheckpointId id);
+  void write_info(const ThreadInfo& info);
+  void write_request(const Request& request, const std::string& text);
+
+  Connection& db_;
+  const std::string& name_;
+  std::int64_t id_;
+};
+
+[[nodiscard]] std::vector<ThreadInfo> select_threads(Connection& db, const ThreadQuery& query);
+[[nodiscard]] std::vector<Request> select_requests(Connection& db, const RequestQuery& query);
+
+}  // namespace stepgraph::detail

@@ -1,0 +1,114 @@
+#include "change_log.hpp"
+
+#include "upgrade.hpp"
+
+namespace stepgraph::detail {
+namespace {
+
+/// Fetching and parsing a record takes about as long as this many more bytes would.
+constexpr std::size_t record_overhead = 200;
+/// A lineage this cheap is never worth a snapshot.
+constexpr std::size_t cheap_load = 8192;
+
+void apply_change(JsonObject& state, JsonArray& change) {
+  const std::string_view kind = change.at(0).as_string();
+  Json& field = state.at(change.at(1).as_string());
+  Json& value = change.at(2);
+  if (kind == "set") {
+    field = std::move(value);
+  } else if (kind == "append") {
+    for (Json& item : value.as_array()) field.as_array().push_back(std::move(item));
+  } else if (kind == "merge") {
+    for (auto& entry : value.as_object()) {
+      if (entry.value().is_null()) {
+        field.as_object().erase(entry.key());
+      } else {
+        field.as_object().insert_or_assign(entry.key(), std::move(entry.value()));
+      }
+    }
+  } else {
+    throw std::invalid_argument(concat("unknown kind of change ", quote(kind)));
+  }
+}
+
+}  // namespace
+
+void ChangeLog::load(const Program& program, const std::string& thread, const std::vector<Record>& lineage, void* state) {
+  const Upgrade upgrade(program, lineage.back().graph_version);
+  Json values = fold(thread, lineage);
+  upgrade.value(*type_.value, values);
+  type_.value->read(values, state, {});
+
+  // Changes must build on a record that has every field, in this version's form.
+  has_base_ = !upgrade.needed() && values.get_object().size() == type_.fields.size();
+  state_bytes_ = lineage.front().state.size();
+  for (const Record& record : std::span(lineage).subspan(1)) {
+    // Sets are written last, so whatever precedes the first one added to the state.
+    weigh(record.state.size(), std::min(record.state.find(R"(["set",)"), record.state.size()));
+  }
+}
+
+void ChangeLog::weigh(std::size_t record_bytes, std::size_t added_bytes) {
+  state_bytes_ += added_bytes;
+  set_bytes_ = std::max(set_bytes_, record_bytes - added_bytes);
+  load_cost_ += record_bytes + record_overhead;
+}
+
+void ChangeLog::add(const Write& write) {
+  const FieldType& field = type_.fields[write.field];
+  if (write.overwrite || field.change.empty()) {
+    if (std::ranges::find(replaced_, write.field) == replaced_.end()) replaced_.push_back(write.field);
+    return;
+  }
+  partial_changes_.open('[').string(field.change).string(field.name);
+  field.write->write(partial_changes_, write.value.get(), {{}, field.name});
+  partial_changes_.close(']');
+}
+
+std::string ChangeLog::take(void* state) {
+  JsonWriter out;
+  out.open('[');
+  if (partial_changes_.size() > 0) out.raw(partial_changes_.take());
+  const std::size_t added_bytes = out.size();
+  for (const std::uint16_t index : replaced_) {
+    const FieldType& field = type_.fields[index];
+    out.open('[').string("set").string(field.name);
+    field.value->write(out, field.locate(state), {{}, field.name});
+    out.close(']');
+  }
+  replaced_.clear();
+  weigh(out.close(']').size(), added_bytes);
+
+  // The estimate can only be too high, so a state that seems too large is measured before it is refused.
+  const bool seems_too_large = state_bytes_ + set_bytes_ > max_state_bytes_;
+  if (has_base_ && load_cost_ <= 2 * state_bytes_ + cheap_load && !seems_too_large) return out.take();
+
+  std::string snapshot = encode(*type_.value, state);
+  if (snapshot.size() > max_state_bytes_) {
+    throw Error(Errc::limit_exceeded, concat("the state takes ", snapshot.size(), " bytes, over the limit of ", max_state_bytes_,
+                                             "; keep bulk data outside it or raise Limits::state_bytes"));
+  }
+  has_base_ = true;
+  state_bytes_ = snapshot.size();
+  load_cost_ = set_bytes_ = 0;
+  return snapshot;
+}
+
+JsonObject fold(const std::string& thread, const std::vector<Record>& lineage) {
+  JsonObject state;
+  for (const Record& record : lineage) {
+    try {
+      Json parsed = parse_json(record.state);
+      if (&record == &lineage.front()) {
+        state = std::move(parsed.as_object());
+      } else {
+        for (Json& change : parsed.as_array()) apply_change(state, change.as_array());
+      }
+    } catch (const std::exception& error) {
+      report_damage(thread, record.id, error.what());
+    }
+  }
+  return state;
+}
+
+}  // namespace stepgraph::detail

@@ -1,0 +1,142 @@
+#include "run.hpp"
+
+namespace stepgraph {
+namespace {
+
+using namespace detail;
+
+/// Unwinds a node. It is no `std::exception`, and the attempt remembers the pause in case the node catches it anyway.
+struct Unwind {};
+
+[[noreturn]] void pause(Attempt& attempt) {
+  attempt.paused = true;
+  throw Unwind{};
+}
+
+[[noreturn]] void abort_task(Attempt& attempt, Errc code, std::string_view problem, std::exception_ptr cause = {}) {
+  const std::lock_guard lock(attempt.mutex);
+  attempt.fatal = std::make_exception_ptr(attempt.frame.error(code, attempt.task.node, problem, std::move(cause)));
+  throw Unwind{};
+}
+
+/// A node that caught its unwinding may ask nothing more and cause no more effects.
+void refuse_if_unwinding(Attempt& attempt) {
+  const std::lock_guard lock(attempt.mutex);
+  if (attempt.paused || attempt.fatal) throw Unwind{};
+}
+
+bool fits(const ValueType& type, const Json& value) {
+  try {
+    return static_cast<bool>(decode(type, value));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void record(Run& run, const Effect& effect) {
+  run.note(effect_note(effect));
+  run.flush();
+}
+
+}  // namespace
+
+const std::string& Context::thread() const { return attempt_.frame.run.thread; }
+std::string Context::node() const { return attempt_.frame.graph.path_of(attempt_.task.node); }
+std::int64_t Context::step() const { return attempt_.frame.step; }
+int Context::attempt() const { return attempt_.number; }
+bool Context::recovering() const { return attempt_.frame.resumed && attempt_.frame.run.recovering; }
+std::stop_token Context::stop_token() const { return *attempt_.stop; }
+bool Context::sleep_for(Duration duration) const { return sleep_unless_stopped(duration, *attempt_.stop); }
+const std::any& Context::run_context() const { return attempt_.frame.run.options.context; }
+bool Context::wants_custom_events() const { return attempt_.frame.run.wants(StreamMode::custom); }
+
+Store& Context::store() const {
+  const std::shared_ptr<Store>& store = attempt_.frame.run.program.options.store;
+  if (!store) throw Error(Errc::invalid_graph, "the graph has no store; pass one in CompileOptions");
+  return *store;
+}
+
+void Context::emit_custom(Json data) const {
+  Frame& frame = attempt_.frame;
+  frame.run.emit(frame.event(StreamMode::custom, frame.node_of(attempt_.task).name, std::move(data)));
+}
+
+void Context::emit_token(std::string_view text) const {
+  Frame& frame = attempt_.frame;
+  if (frame.run.wants(StreamMode::tokens)) frame.run.emit(frame.event(StreamMode::tokens, frame.node_of(attempt_.task).name, text));
+}
+
+Json Context::ask(Json question, const ValueType& answer) {
+  Frame& frame = attempt_.frame;
+  refuse_if_unwinding(attempt_);
+  if (frame.run.journal == nullptr) abort_task(attempt_, Errc::invalid_graph, "interrupt needs a checkpointer in CompileOptions");
+
+  const std::size_t index = attempt_.questions++;
+  if (const TaskMemory* memory = frame.memory_of(attempt_.task); memory != nullptr && index < memory->answers.size()) {
+    if (fits(answer, memory->answers[index])) return memory->answers[index];
+    // The node now wants another type than it was answered with, so it asks again.
+    const JsonArray earlier(memory->answers.begin(), memory->answers.begin() + index);
+    frame.run.note({frame.path_of(attempt_.task), NoteKind::answers, earlier});
+  }
+  open_request(frame, attempt_.task, RequestKind::question, std::move(question), answer.schema());
+  pause(attempt_);
+}
+
+Json Context::perform(std::string_view name, const std::function<Json(std::string_view)>& act, EffectOptions options,
+                      const ValueType& result) {
+  Frame& frame = attempt_.frame;
+  Run& run = frame.run;
+  refuse_if_unwinding(attempt_);
+  const std::string task = frame.path_of(attempt_.task);
+  Effect effect = run.progress.effect(task, std::string(name)).value_or(Effect{task, std::string(name), random_id(), EffectState::not_done, false, {}});
+
+  const auto doubt = [&](const std::string& cause) {
+    if (run.journal == nullptr) {
+      abort_task(attempt_, Errc::in_doubt, concat("the effect ", quote(name), " may or may not have happened: ", cause), std::current_exception());
+    }
+    held_in_doubt(frame, attempt_.task, cause);
+    pause(attempt_);
+  };
+  const auto intend = [&](bool safe_to_repeat) {
+    effect.state = EffectState::started;
+    effect.safe_to_repeat = safe_to_repeat;
+    effect.result = result.schema();
+    record(run, effect);
+  };
+  const auto use_name = [&] {
+    std::unique_lock lock(attempt_.mutex);
+    if (attempt_.effects.insert(effect.name).second) return;
+    lock.unlock();
+    // Returning the first call's result would skip the second effect in silence.
+    abort_task(attempt_, Errc::invalid_graph, concat("calls once(", quote(name), ") twice; give each effect its own name"));
+  };
+
+  if (effect.state == EffectState::done) {
+    use_name();
+    if (fits(result, effect.result)) return effect.result;
+    intend(false);
+    doubt("its recorded result is not of the type that the node expects");
+  }
+  if (effect.in_doubt()) doubt("an earlier attempt left it open");
+  if (attempt_.stop->stop_requested()) throw NotDone("the task was told to stop");
+
+  intend(options.safe_to_repeat);
+  try {
+    effect.result = act(effect.key);
+    effect.state = EffectState::done;
+  } catch (const NotDone&) {
+    effect.state = EffectState::not_done;
+    record(run, effect);
+    throw;
+  } catch (const Unwind&) {
+    throw;
+  } catch (...) {
+    if (options.safe_to_repeat) throw;
+    doubt(describe_exception(std::current_exception()));
+  }
+  record(run, effect);
+  use_name();
+  return effect.result;
+}
+
+}  // namespace stepgraph

@@ -1,0 +1,245 @@
+#include <stepgraph/operations.hpp>
+
+#include "schema_check.hpp"
+#include "session.hpp"
+
+namespace stepgraph::detail {
+namespace {
+
+[[noreturn]] void refuse(Errc code, const Request& request, std::string_view problem) {
+  throw Error(code, concat("request ", request.id, ' ', problem), {.thread = request.thread, .node = request.node});
+}
+
+[[noreturn]] void refuse_closed(const Request& request) {
+  if (request.status == RequestStatus::withdrawn) {
+    refuse(Errc::stale, request, concat("is stale: thread ", quote(request.thread), " changed after it was made; review the thread's current request"));
+  }
+  if (request.status == RequestStatus::expired) refuse(Errc::already_decided, request, "has expired");
+  refuse(Errc::already_decided, request,
+         concat("is already decided: ", name_of(request.status), request.by.empty() ? "" : " by ", request.by));
+}
+
+bool has_expired(const Program& program, const Request& request) {
+  return request.expires_at && *request.expires_at <= program.options.clock();
+}
+
+/// The task's input with the approver's edits, and the names of the fields that they touch.
+std::pair<Json, std::set<std::string>> edit_input(const Frame& frame, const Task& task, const Request& request, const Decision& decision) {
+  const Node& node = frame.node_of(task);
+  Json input = parse_json(encode(*node.input, frame.input_of(task)));
+  std::set<std::string> fields;
+  for (const auto& [pointer, value] : decision.set) {
+    const std::string field = pointer.starts_with('/') ? pointer.substr(1, pointer.find('/', 1) - 1) : "";
+    if (std::ranges::find(node.editable, field) == node.editable.end()) {
+      refuse(Errc::invalid_input, request,
+             concat("does not let an approver set ", quote(pointer), node.editable.empty() ? "; nothing is editable" : "; editable: /", join(node.editable, ", /")));
+    }
+    boost::json::error_code error;
+    Json* place = input.find_pointer(pointer, error);
+    if (place == nullptr) refuse(Errc::invalid_input, request, concat("shows nothing at ", quote(pointer)));
+    *place = value;
+    fields.insert(field);
+  }
+  try {
+    (void)decode(*node.input, input);
+  } catch (const Error& error) {
+    refuse(Errc::invalid_input, request, concat("cannot take this edit: ", error.what()));
+  }
+  return {std::move(input), std::move(fields)};
+}
+
+/// Changes the task's input without routing again. Siblings read the same state, so their approvals are void.
+void apply_edits(Frame& frame, Task& task, const Request& request, const Decision& decision) {
+  auto [input, fields] = edit_input(frame, task, request, decision);
+  if (task.send != nullptr) {
+    task.send->payload = decode(*frame.node_of(task).input, input);
+    return frame.run.note({request.task, NoteKind::payload, std::move(input)});
+  }
+  for (const std::string& name : fields) {
+    const std::uint16_t index = frame.graph.state->index_of(name);
+    const FieldType& field = frame.graph.state->fields[index];
+    Write write(index, field.reducing, decode(*field.value, input.at(name)));
+    apply(frame, write);
+  }
+  if (frame.inner != nullptr) {
+    frame.inner->end_step({});
+    for (const Task& sibling : frame.tasks) {
+      const std::string path = frame.path_of(sibling);
+      frame.run.note({path, NoteKind::voided});
+      for (const RequestKind gate : {RequestKind::approval, RequestKind::before}) frame.run.journal->close(gate, path, RequestStatus::withdrawn);
+    }
+    return;
+  }
+  write_checkpoint(frame, Source::update);
+  ++frame.step;
+  for (Task& sibling : frame.tasks) {
+    if (sibling.state != TaskState::finished) continue;
+    JsonWriter output;
+    write_output(output, *frame.graph.state, sibling.output);
+    frame.run.note({frame.path_of(sibling), NoteKind::finished, parse_json(output.take())});
+  }
+}
+
+void approve(Session& session, const Request& request, const Decision& decision) {
+  if (request.kind == RequestKind::question) refuse(Errc::invalid_input, request, "is a question; answer it");
+  if (request.kind == RequestKind::in_doubt) refuse(Errc::invalid_input, request, "asks whether an effect happened; answer \"done\" or \"not_done\"");
+  JsonObject edits;
+  for (const auto& [pointer, value] : decision.set) edits[pointer] = value;
+  session.journal().close(request.kind, request.task, RequestStatus::approved, decision, edits.empty() ? Json() : Json(edits));
+  if (request.kind == RequestKind::after) {
+    if (!edits.empty()) refuse(Errc::invalid_input, request, "follows its node, so it takes no edits");
+    return;
+  }
+  if (!edits.empty()) session.refuse_if_in_doubt("edit");
+  visit_task(session.frame(), request.task, [&](Frame& frame, Task& task) {
+    if (!edits.empty()) apply_edits(frame, task, request, decision);
+  });
+  session.frame().run.note({request.task, request.kind == RequestKind::approval ? NoteKind::approved : NoteKind::released});
+}
+
+/// Finishes a task without running it.
+void skip_task(Session& session, const std::string& path, const JsonObject& output) {
+  session.frame().run.note({path, NoteKind::finished, output});
+  restore_tasks(session.frame());
+}
+
+/// Returns whether the rejection ended the run.
+bool reject(Session& session, const Request& request, RequestStatus status, const Decision& decision) {
+  if (request.kind == RequestKind::in_doubt) refuse(Errc::invalid_input, request, "asks whether an effect happened; answer \"done\" or \"not_done\"");
+  session.journal().close(request.kind, request.task, status, decision);
+  std::string route;
+  if (request.kind != RequestKind::after) {
+    visit_task(session.frame(), request.task, [&](Frame& frame, Task& task) { route = frame.node_of(task).on_reject; });
+  }
+  if (!route.empty()) {
+    skip_task(session, request.task, {{"go_to", JsonArray{route}}, {"diverted", true}});
+    return false;
+  }
+  session.refuse_if_in_doubt("end");
+  Frame& frame = session.frame();
+  apply_finished(frame);
+  frame.frontier = {};
+  frame.tasks.clear();
+  write_checkpoint(frame, Source::update);
+  session.finish(Status::rejected);
+  return true;
+}
+
+struct Settlement {
+  std::optional<bool> done;
+  Json result;
+};
+BOOST_DESCRIBE_STRUCT(Settlement, (), (done, result))
+
+void settle(Session& session, const Request& request, const Json& answer) {
+  Settlement settlement;
+  if (answer == "done" || answer == "not_done") settlement.done = answer == "done";
+  if (answer.is_bool()) settlement.done = answer.get_bool();
+  if (answer.is_object()) settlement = from_json<Settlement>(answer);
+  if (!settlement.done) JsonPath().expected(R"("done", "not_done" or {"done": true, "result": ...})", answer);
+
+  Run& run = session.frame().run;
+  if (std::optional<Effect> effect = run.progress.effect_in_doubt(request.task)) {
+    effect->state = *settlement.done ? EffectState::done : EffectState::not_done;
+    if (*settlement.done) {
+      check_schema(effect->result, settlement.result, {{}, "result"});
+      effect->result = settlement.result;
+    }
+    run.note(effect_note(*effect));
+  } else if (*settlement.done) {
+    return skip_task(session, request.task, {});
+  }
+  run.note({request.task, NoteKind::stopped});
+}
+
+}  // namespace
+
+Request open_request_by_id(Session& session, const std::string& id) {
+  if (std::optional<Request> request = session.journal().find_open(id)) {
+    const Program& program = session.frame().run.program;
+    if (has_expired(program, *request)) refuse(Errc::already_decided, *request, "has expired");
+    return *request;
+  }
+  const Request closed = find_request(checkpointer_of(session.frame().run.program), id);
+  if (closed.status == RequestStatus::open) refuse(Errc::invalid_input, closed, concat("belongs to thread ", quote(closed.thread)));
+  refuse_closed(closed);
+}
+
+void record_answer(Session& session, const Request& request, const Json& answer, const Decision& decision) {
+  if (request.kind != RequestKind::question && request.kind != RequestKind::in_doubt) {
+    refuse(Errc::invalid_input, request, "is a gate, not a question; approve or reject it");
+  }
+  Run& run = session.frame().run;
+  try {
+    (void)dump_json(answer);
+    if (request.kind == RequestKind::in_doubt) {
+      settle(session, request, answer);
+    } else {
+      check_schema(request.answer_schema, answer, {});
+      const TaskMemory* memory = run.progress.find(request.task);
+      JsonArray answers = memory != nullptr ? memory->answers : JsonArray{};
+      answers.push_back(answer);
+      run.note({request.task, NoteKind::answers, std::move(answers)});
+    }
+  } catch (const Error& error) {
+    if (error.code() != Errc::invalid_value) throw;
+    refuse(Errc::invalid_input, request, concat("cannot take this answer: ", error.what()));
+  }
+  session.journal().close(request.kind, request.task, RequestStatus::answered, decision, answer);
+}
+
+bool reject_expired(Session& session) {
+  const Run& run = session.frame().run;
+  // A doubt is settled first: a rejection would end the run and bury it.
+  if (!session.journal().has_open_requests() || run.progress.any_doubt()) return false;
+  return std::ranges::any_of(session.journal().open_requests(), [&](const Request& request) {
+    return has_expired(run.program, request) && reject(session, request, RequestStatus::expired, {});
+  });
+}
+
+void decide(const Program& program, const std::string& id, Verdict verdict, const Json& answer, const Decision& decision,
+            const RunOptions& options, Into into) {
+  const Request found = find_request(checkpointer_of(program), id);
+  if (found.status != RequestStatus::open) refuse_closed(found);
+  if (valid_utf8(decision.by + decision.comment) != decision.by + decision.comment) refuse(Errc::invalid_input, found, "needs a name and comment in UTF-8");
+  if (verdict != Verdict::approve && !decision.set.empty()) refuse(Errc::invalid_input, found, "takes edits only with an approval");
+  if (has_expired(program, found)) {
+    recover(program, found.thread, options, into);
+    refuse(Errc::already_decided, found, "has expired");
+  }
+
+  Session session(program, found.thread, options, into, Session::Access::change);
+  const Request request = open_request_by_id(session, id);  // Again, now that nobody else can decide it.
+  session.load();
+  session.check_can_continue();
+  switch (verdict) {
+    case Verdict::approve: approve(session, request, decision); break;
+    case Verdict::answer: record_answer(session, request, answer, decision); break;
+    case Verdict::reject:
+      if (reject(session, request, RequestStatus::rejected, decision)) return;
+  }
+  if (!reject_expired(session)) session.run();
+}
+
+std::vector<std::string> expire_requests(const Program& program, const RunOptions& options) {
+  Checkpointer& checkpointer = checkpointer_of(program);
+  std::vector<std::string> threads;
+  std::exception_ptr first_failure;
+  for (const Request& request : checkpointer.requests({.open_only = true, .expired_by = program.options.clock()})) {
+    if (!threads.empty() && threads.back() == request.thread) continue;
+    try {
+      if (find_thread(checkpointer, request.thread).graph != program.spec.name) continue;
+      ThreadState unused;
+      Box values = program.spec.state->value->create();
+      recover(program, request.thread, options, {unused, values.get()});
+      threads.push_back(request.thread);
+    } catch (const Error& error) {
+      // One thread's trouble must not keep the others waiting.
+      if (error.code() != Errc::busy && error.code() != Errc::not_found && !first_failure) first_failure = std::current_exception();
+    }
+  }
+  if (first_failure) std::rethrow_exception(first_failure);
+  return threads;
+}
+
+}  // namespace stepgraph::detail

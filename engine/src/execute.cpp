@@ -1,0 +1,271 @@
+#include <random>
+
+#include "pool.hpp"
+#include "subgraph.hpp"
+
+namespace stepgraph::detail {
+namespace {
+
+using std::chrono::steady_clock;
+
+/// Whether `test` holds for `error`. It does not for one that is no `E`.
+template <class E, class Test>
+bool holds_for(const std::exception_ptr& error, const Test& test) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const E& caught) {
+    return test(caught);
+  } catch (...) {
+    return false;
+  }
+}
+
+bool is_transient(const std::exception& error) {
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  return ours != nullptr ? ours->code() == Errc::timeout : dynamic_cast<const std::logic_error*>(&error) == nullptr;
+}
+
+Duration retry_delay(const RetryPolicy& policy, int attempt) {
+  const double full = std::min(static_cast<double>(policy.initial_delay.count()) * std::pow(policy.backoff, attempt - 1),
+                               static_cast<double>(policy.max_delay.count()));
+  std::random_device entropy;
+  return Duration(std::llround(policy.jitter ? full * std::uniform_real_distribution(0.5, 1.0)(entropy) : full));
+}
+
+/// Takes one task from pending to finished, paused or failed. A task that was told to stop stays pending.
+class TaskRunner {
+ public:
+  TaskRunner(Frame& frame, Task& task) : frame_(frame), run_(frame.run), task_(task), node_(frame.node_of(task)) {}
+
+  void run() noexcept {
+    if (task_.state != TaskState::pending || frame_.stop.stop_requested()) return;
+    try {
+      if (run_.journal != nullptr) {
+        run_recorded();
+      } else {
+        run_cached();
+      }
+    } catch (...) {
+      fail(std::current_exception());
+    }
+  }
+
+ private:
+  /// Brackets the task with the records that keep an approved node from running twice.
+  void run_recorded() {
+    if (held_in_doubt(frame_, task_)) {
+      task_.state = TaskState::paused;
+      return;
+    }
+    const bool guarded = node_.requires_approval && !node_.safe_to_repeat && !node_.inner;
+    if (guarded) {
+      run_.note({frame_.path_of(task_), NoteKind::started});
+      run_.flush();
+    }
+    run_cached();
+    if (task_.state == TaskState::finished) {
+      if (run_.journal->has_open_requests()) run_.journal->close(RequestKind::question, frame_.path_of(task_), RequestStatus::withdrawn);
+      if (frame_.tasks.size() > 1) encode_output();
+    } else if (guarded && (task_.state == TaskState::paused || said_not_done())) {
+      run_.note({frame_.path_of(task_), NoteKind::stopped});
+    } else if (guarded) {
+      held_in_doubt(frame_, task_, task_.error ? describe_exception(task_.error) : "the run was stopped");
+    }
+  }
+
+  void encode_output() {
+    try {
+      JsonWriter out;
+      write_output(out, *frame_.graph.state, task_.output);
+      task_.encoded = out.take();
+    } catch (const Error& error) {
+      throw frame_.error(error.code(), task_.node, error.what());
+    }
+  }
+
+  [[nodiscard]] bool said_not_done() const {
+    return task_.error && holds_for<Error>(task_.error, [](const Error& error) {
+             return error.cause() && holds_for<NotDone>(error.cause(), [](const NotDone&) { return true; });
+           });
+  }
+
+  void run_cached() {
+    if (!node_.results) return run_attempts();
+    const void* input = frame_.input_of(task_);
+    std::string key = node_.cache_key ? node_.cache_key(input) : encode(*node_.input, input);
+    if (std::optional<Output> known = node_.results->find(key, run_.program.options.clock())) {
+      task_.output = std::move(*known);
+      task_.state = TaskState::finished;
+      return trace(0, {});
+    }
+    run_attempts();
+    // A person's answer or a handled error belongs to this visit, not to the input.
+    const TaskMemory* memory = frame_.memory_of(task_);
+    const bool consulted = memory != nullptr && (!memory->answers.empty() || (node_.inner && frame_.resumed));
+    if (task_.state == TaskState::finished && !handled_ && !consulted) {
+      node_.results->keep(std::move(key), task_.output, run_.program.options.clock());
+    }
+  }
+
+  void run_attempts() {
+    for (int number = 1;; ++number) {
+      if (run_.journal != nullptr || run_.wants(StreamMode::tasks)) {
+        attempt_observed(number);
+      } else {
+        attempt(number);
+      }
+      if (task_.state != TaskState::failed || !recoverable()) return;
+      if (number >= node_.retry.max_attempts || !worth_retrying()) return handle_error();
+      task_.state = TaskState::pending;
+      task_.error = nullptr;
+      if (!sleep_unless_stopped(retry_delay(node_.retry, number), frame_.stop)) return;
+    }
+  }
+
+  void attempt_observed(int number) {
+    const auto announce = [&](std::string_view what) {
+      if (!run_.wants(StreamMode::tasks)) return;
+      JsonObject data{{"event", what}, {"attempt", number}};
+      if (task_.error) data["error"] = valid_utf8(describe_exception(task_.error));
+      if (task_.state == TaskState::paused) data["paused"] = true;
+      run_.emit(frame_.event(StreamMode::tasks, node_.name, std::move(data)));
+    };
+    announce("start");
+    const auto began = steady_clock::now();
+    attempt(number);
+    trace(number, std::chrono::duration_cast<Duration>(steady_clock::now() - began));
+    announce("end");
+  }
+
+  void trace(int number, Duration duration) const {
+    if (run_.journal == nullptr) return;
+    const std::string error = task_.error ? describe_exception(task_.error) : task_.state == TaskState::pending ? "stopped" : "";
+    run_.journal->add_trace({frame_.graph.path_of(task_.node), number, duration, *frame_.graph.state, task_.output.writes, error});
+  }
+
+  void attempt(int number) {
+    if (!node_.timeout) return attempt_until(number, frame_.stop);
+    const Alarm alarm(frame_.stop, *node_.timeout);
+    attempt_until(number, alarm.token());
+  }
+
+  void attempt_until(int number, const std::stop_token& stop) {
+    Attempt attempt{frame_, task_, number, &stop};
+    std::exception_ptr error = call_body(attempt);
+    if (!error && !attempt.paused && !attempt.fatal && !stop.stop_requested()) {
+      task_.state = TaskState::finished;
+      if (!task_.output.go_to.empty() || task_.output.to_parent) check_command(frame_, task_);
+      return;
+    }
+    task_.output = {};
+    if (attempt.fatal) {
+      fail(attempt.fatal);
+    } else if (attempt.paused) {
+      task_.state = TaskState::paused;
+    } else if (!stop.stop_requested()) {
+      fail(std::move(error));
+    } else if (!frame_.stop.stop_requested()) {
+      const auto limit = std::chrono::duration_cast<std::chrono::milliseconds>(node_.timeout.value_or(Duration{}));
+      fail(std::make_exception_ptr(frame_.error(Errc::timeout, task_.node, concat("passed its timeout of ", limit.count(), " ms"))));
+    }
+  }
+
+  std::exception_ptr call_body(Attempt& attempt) {
+    try {
+      if (node_.inner) {
+        attempt.paused = Subgraph(frame_, task_).run(*attempt.stop, task_.output) == Stop::paused;
+      } else {
+        Context context(attempt);
+        node_.body(frame_.input_of(task_), context, task_.output);
+      }
+      return nullptr;
+    } catch (...) {
+      return node_.inner ? std::current_exception() : blame_node(std::current_exception());
+    }
+  }
+
+  [[nodiscard]] std::exception_ptr blame_node(const std::exception_ptr& cause) const {
+    return std::make_exception_ptr(frame_.error(Errc::node_failed, task_.node, describe_exception(cause), cause));
+  }
+
+  void fail(std::exception_ptr error) {
+    const bool ours = holds_for<Error>(error, [](const Error&) { return true; });
+    task_.error = ours ? std::move(error) : blame_node(error);
+    task_.state = TaskState::failed;
+  }
+
+  /// Retries and handlers are for faults of the node, not of the graph or the store.
+  [[nodiscard]] bool recoverable() const {
+    return holds_for<Error>(task_.error, [](const Error& error) { return error.code() == Errc::node_failed || error.code() == Errc::timeout; });
+  }
+
+  [[nodiscard]] bool worth_retrying() const {
+    return holds_for<Error>(task_.error, [&](const Error& error) {
+      return holds_for<std::exception>(error.cause() ? error.cause() : task_.error, [&](const std::exception& cause) {
+        return node_.retry.retry_on ? node_.retry.retry_on(cause) : is_transient(cause);
+      });
+    });
+  }
+
+  void handle_error() {
+    // Going on past a subgraph would bury a doubt inside it.
+    if (!node_.on_error || (node_.inner && run_.progress.any_doubt())) return;
+    holds_for<Error>(task_.error, [&](const Error& error) { return node_.on_error(frame_.state, error, task_.output), true; });
+    task_.output.diverted = !task_.output.go_to.empty();
+    task_.state = TaskState::finished;
+    task_.error = nullptr;
+    handled_ = true;
+    check_command(frame_, task_);
+  }
+
+  Frame& frame_;
+  Run& run_;
+  Task& task_;
+  const Node& node_;
+  bool handled_ = false;
+};
+
+class StepWork final : public Work {
+ public:
+  explicit StepWork(Frame& frame) : frame_(frame) {}
+
+  void run(std::size_t task) noexcept override { TaskRunner(frame_, frame_.tasks[task]).run(); }
+
+  void finished_early(std::size_t first, std::size_t last) noexcept override {
+    try {
+      for (std::size_t task = first; task < last; ++task) save_task(frame_, frame_.tasks[task]);
+      frame_.run.flush();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the end of the step meets the same error, and reports it.
+    }
+  }
+
+ private:
+  Frame& frame_;
+};
+
+}  // namespace
+
+bool execute(Frame& frame) {
+  if (frame.tasks.size() > 1) {
+    StepWork work(frame);
+    run_overlapped(work, frame.tasks.size(), frame.run.options.max_concurrency);
+    return std::ranges::all_of(frame.tasks, [](const Task& task) { return task.state == TaskState::finished; });
+  }
+  Task& task = frame.tasks.front();
+  if (task.node == start_node) {
+    task.output.writes = std::move(frame.frontier.input);
+    frame.frontier.input.clear();
+    task.state = TaskState::finished;
+  } else {
+    TaskRunner(frame, task).run();
+  }
+  return task.state == TaskState::finished;
+}
+
+std::string describe_exception(const std::exception_ptr& error) {
+  std::string text = "an exception that is not a std::exception";
+  holds_for<std::exception>(error, [&](const std::exception& caught) { return text = caught.what(), true; });
+  return text;
+}
+
+}  // namespace stepgraph::detail

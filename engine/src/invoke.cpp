@@ -1,0 +1,120 @@
+#include <stepgraph/operations.hpp>
+
+#include "session.hpp"
+
+// The calls that run or read a thread.
+
+namespace stepgraph::detail {
+namespace {
+
+using Access = Session::Access;
+
+void begin_with(Frame& frame, Writes&& input) {
+  if (const auto& prepare = frame.run.program.spec.prepare) {
+    Writes prepared;
+    preview(frame, input, [&] { prepared = prepare(frame.state); });
+    std::ranges::move(prepared, std::back_inserter(input));
+  }
+  frame.frontier.triggered.push_back(start_node);
+  frame.frontier.input = std::move(input);
+  plan(frame);
+}
+
+void invoke_unstored(const Program& program, Writes&& input, const RunOptions& options, Into into) {
+  if (!options.thread.empty()) checkpointer_of(program);
+  Run run(program, options, options.thread);
+  Frame frame(run, *program.graph, into.values);
+  frame.stop = run.deadline ? run.deadline->token() : options.stop;
+  begin_with(frame, std::move(input));
+  drive(frame, step_budget(frame));
+  if (run.modes != 0) publish(frame);
+  into.thread.status = Status::done;
+  if (!frame.frontier.arrivals.empty()) into.thread.unfired_joins = unfired_joins(frame.graph, frame.frontier);
+}
+
+void pass_interrupts(Session& session) {
+  Run& run = session.frame().run;
+  run.passes_interrupts = true;
+  for (const Request& request : session.journal().open_requests()) {
+    if (request.kind != RequestKind::before && request.kind != RequestKind::after) continue;
+    session.journal().close(request.kind, request.task, RequestStatus::approved, {.comment = "resumed"});
+    if (request.kind == RequestKind::before) run.note({request.task, NoteKind::released});
+  }
+}
+
+}  // namespace
+
+void invoke(const Program& program, Writes&& input, const RunOptions& options, Into into) {
+  if (!program.options.checkpointer) return invoke_unstored(program, std::move(input), options, into);
+  Session session(program, options.thread.empty() ? random_id() : options.thread, options, into, Access::change_or_create);
+  session.refuse_if_in_doubt("give new input to");
+  session.load_values();
+  Frame& frame = session.frame();
+  frame.run.progress.clear();
+  begin_with(frame, std::move(input));
+  write_checkpoint(frame, Source::input);
+  ++frame.step;
+  session.run();
+}
+
+void resume(const Program& program, const std::string& thread, const Answers& answers, const RunOptions& options, Into into) {
+  Session session(program, thread, options, into, Access::change);
+  session.load();
+  session.check_can_continue();
+  for (const auto& [id, answer] : answers) record_answer(session, open_request_by_id(session, id), answer, {});
+  if (reject_expired(session)) return;
+  pass_interrupts(session);
+  session.run();
+}
+
+void recover(const Program& program, const std::string& thread, const RunOptions& options, Into into) {
+  Session session(program, thread, options, into, Access::change);
+  session.load();
+  session.check_can_continue();
+  if (!reject_expired(session)) session.run();
+}
+
+void replay(const Program& program, const std::string& thread, CheckpointId from, const RunOptions& options, Into into) {
+  Session session(program, thread, options, into, Access::change);
+  session.refuse_if_in_doubt("replay");
+  const bool newest = from == 0 || from == session.journal().checkpoint();
+  session.load(from);
+  session.check_can_continue();
+  if (!newest) {
+    write_checkpoint(session.frame(), Source::fork);
+    ++session.frame().step;
+    session.journal().set_status(Status::running);
+  }
+  if (reject_expired(session)) return;
+  pass_interrupts(session);
+  session.run();
+}
+
+void get_state(const Program& program, const std::string& thread, Into into) {
+  const RunOptions none;
+  Session session(program, thread, none, into, Access::read);
+  session.load();
+  session.report();
+}
+
+void read_checkpoint(const Program& program, const std::string& thread, CheckpointId checkpoint, void* values) {
+  const RunOptions none;
+  ThreadState unused;
+  Session(program, thread, none, {unused, values}, Access::read).load_values(checkpoint);
+}
+
+std::vector<CheckpointInfo> get_history(const Program& program, const std::string& thread, Page page) {
+  return read_history(checkpointer_of(program), thread, page);
+}
+
+std::string only_question(const Program& program, const std::string& thread) {
+  Checkpointer& checkpointer = checkpointer_of(program);
+  (void)find_thread(checkpointer, thread);
+  std::vector<Request> open = checkpointer.requests({.thread = thread, .open_only = true});
+  std::erase_if(open, [](const Request& request) { return request.kind != RequestKind::question; });
+  if (open.size() == 1) return open.front().id;
+  throw Error(Errc::invalid_input, concat("thread ", quote(thread), " has ", open.size(), " open questions, not one",
+                                          open.empty() ? "" : "; answer each by its id"), {.thread = thread});
+}
+
+}  // namespace stepgraph::detail

@@ -1,0 +1,162 @@
+#include <ranges>
+#include <set>
+#include <stepgraph/operations.hpp>
+
+#include "change_log.hpp"
+#include "format.hpp"
+
+namespace stepgraph {
+namespace {
+
+using namespace detail;
+
+[[noreturn]] void no_such_thread(const std::string& thread) {
+  throw Error(Errc::not_found, concat("there is no thread ", quote(thread)), {.thread = thread});
+}
+
+bool has_stopped(const ThreadInfo& info) { return info.status != Status::running && info.status != Status::paused; }
+
+/// Claims a thread that may be pruned, unless it has changed since `info` was listed.
+Checkpointer::Claim claim_if_idle(Checkpointer& checkpointer, const ThreadInfo& info) {
+  Checkpointer::Claim claim = checkpointer.try_claim(info.thread);
+  const bool idle = claim && checkpointer.threads({.thread = info.thread}) == std::vector{info} &&
+                    checkpointer.requests({.thread = info.thread, .open_only = true, .limit = 1}).empty();
+  return idle ? claim : nullptr;
+}
+
+/// Removes all but the newest `keep` checkpoints. Returns whether there were more.
+bool trim(Checkpointer& checkpointer, const std::string& thread, std::size_t keep) {
+  std::vector<Record> kept = checkpointer.records(thread, {.limit = keep + 1}, true);
+  if (kept.size() <= keep) return false;
+  kept.pop_back();
+
+  Commit commit{.thread = thread, .expected_head = checkpointer.records(thread, {.limit = 1}, false).at(0).id, .drop_before = kept.back().id};
+  for (Record& record : kept | std::views::reverse) {
+    if (record.parent >= commit.drop_before) continue;
+    record.state = dump_json(read_values(checkpointer, thread, record.id));
+    commit.records.push_back(std::move(record));
+  }
+  // A decision keeps what it was shown, so that moves into the request before its checkpoint goes.
+  for (Request& request : checkpointer.requests({.thread = thread})) {
+    const bool decided = request.status == RequestStatus::approved || request.status == RequestStatus::rejected;
+    if (!decided || request.checkpoint >= commit.drop_before || !request.shown.is_null()) continue;
+    request.shown = read_shown(checkpointer, request);
+    commit.requests.push_back(std::move(request));
+  }
+  checkpointer.commit(commit);
+  return true;
+}
+
+}  // namespace
+
+ThreadInfo find_thread(Checkpointer& checkpointer, const std::string& thread) {
+  std::vector<ThreadInfo> found = checkpointer.threads({.thread = thread});
+  if (found.empty()) no_such_thread(thread);
+  return std::move(found.front());
+}
+
+Request find_request(Checkpointer& checkpointer, const std::string& id) {
+  std::vector<Request> found = checkpointer.requests({.id = id});
+  if (found.empty()) throw Error(Errc::not_found, concat("there is no request ", quote(id)));
+  return std::move(found.front());
+}
+
+Result<Json> read_thread(Checkpointer& checkpointer, const std::string& thread) {
+  std::optional<StoredThread> stored = checkpointer.load(thread);
+  if (!stored) no_such_thread(thread);
+  const Record& head = stored->lineage.back();
+  const StoredFrontier frontier = read_body(thread, head);
+  Result<Json> result{{thread, stored->info.status, head.id, frontier.tasks(), std::move(stored->open_requests), {}, stored->info.error}};
+  result.values = fold(thread, stored->lineage);
+  for (const StoredJoin& join : frontier.joins) {
+    if (!join.missing.empty()) result.unfired_joins.push_back({join.node, join.missing});
+  }
+  return result;
+}
+
+Json read_values(Checkpointer& checkpointer, const std::string& thread, CheckpointId checkpoint) {
+  const std::vector<Record> lineage = checkpointer.lineage(thread, checkpoint);
+  if (lineage.empty()) throw Error(Errc::not_found, concat("thread ", quote(thread), " has no checkpoint ", checkpoint), {.thread = thread});
+  return fold(thread, lineage);
+}
+
+std::vector<CheckpointInfo> read_history(Checkpointer& checkpointer, const std::string& thread, Page page) {
+  std::vector<CheckpointInfo> history;
+  for (const Record& record : checkpointer.records(thread, page, true)) history.push_back(describe(thread, record));
+  return history;
+}
+
+std::vector<TraceEntry> read_trace(Checkpointer& checkpointer, const std::string& thread, Page page) {
+  std::vector<TraceEntry> trace;
+  const std::vector<Record> records = checkpointer.records(thread, page, false);
+  for (const Record& record : records | std::views::reverse) {
+    if (record.trace.empty()) continue;
+    try {
+      for (const auto& entry : from_json<std::vector<std::vector<Json>>>(parse_json(record.trace))) {
+        trace.push_back({record.id, record.step, from_json<std::string>(entry.at(0)), from_json<int>(entry.at(1)),
+                         from_json<Duration>(entry.at(2)), from_json<std::vector<std::string>>(entry.at(3)),
+                         entry.size() > 4 ? from_json<std::string>(entry[4]) : ""});
+      }
+    } catch (const std::exception& error) {
+      report_damage(thread, record.id, error.what());
+    }
+  }
+  return trace;
+}
+
+Json read_shown(Checkpointer& checkpointer, const Request& request) {
+  if (!request.shown.is_null()) return request.shown;
+  return request.kind == RequestKind::question ? request.question : read_values(checkpointer, request.thread, request.checkpoint);
+}
+
+std::vector<ThreadInfo> abandoned_threads(Checkpointer& checkpointer) {
+  std::vector<ThreadInfo> running = checkpointer.threads({.status = Status::running});
+  // Listed again after the look at the claim, since the run may have ended in between.
+  std::erase_if(running, [&](const ThreadInfo& info) {
+    return checkpointer.is_claimed(info.thread) || checkpointer.threads({.thread = info.thread}) != std::vector{info};
+  });
+  return running;
+}
+
+void delete_thread(Checkpointer& checkpointer, const std::string& thread) {
+  const Checkpointer::Claim claim = checkpointer.try_claim(thread);
+  if (!claim) throw Error(Errc::busy, concat("thread ", quote(thread), " is running; cancel it first"), {.thread = thread});
+  (void)find_thread(checkpointer, thread);
+  checkpointer.erase({&thread, 1});
+}
+
+Pruned prune(Checkpointer& checkpointer, const PruneOptions& options) {
+  if (options.keep_checkpoints == 0U) throw Error(Errc::invalid_input, "a thread must keep at least one checkpoint");
+  std::vector<ThreadInfo> stopped = checkpointer.threads({.graph = options.graph});
+  std::erase_if(stopped, std::not_fn(has_stopped));
+  std::ranges::stable_sort(stopped, std::greater{}, &ThreadInfo::updated_at);
+
+  constexpr std::size_t threads_per_commit = 200;
+  Pruned pruned;
+  std::vector<std::string> doomed;
+  std::vector<Checkpointer::Claim> claims;
+  const auto erase_doomed = [&] {
+    if (!doomed.empty()) checkpointer.erase(doomed);
+    pruned.deleted += doomed.size();
+    doomed.clear();
+    claims.clear();
+  };
+  for (std::size_t rank = 0; const ThreadInfo& info : stopped) {
+    const bool surplus = rank++ >= options.keep_threads.value_or(SIZE_MAX);
+    const bool unwanted = surplus || info.updated_at < options.stopped_before.value_or(Time::min());
+    if (!unwanted && !options.keep_checkpoints) continue;
+    Checkpointer::Claim claim = claim_if_idle(checkpointer, info);
+    if (!claim) continue;
+    if (unwanted) {
+      doomed.push_back(info.thread);
+      claims.push_back(std::move(claim));
+      if (doomed.size() == threads_per_commit) erase_doomed();
+    } else if (trim(checkpointer, info.thread, std::min<std::size_t>(options.keep_checkpoints.value_or(1), INT64_MAX - 1))) {
+      ++pruned.trimmed;
+    }
+  }
+  erase_doomed();
+  return pruned;
+}
+
+}  // namespace stepgraph

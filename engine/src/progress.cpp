@@ -1,0 +1,110 @@
+#include "progress.hpp"
+
+namespace stepgraph::detail {
+namespace {
+
+template <class Map>
+void erase_inside(Map& by_path, const std::string& task) {
+  by_path.erase(by_path.lower_bound(task + '/'), by_path.lower_bound(task + static_cast<char>('/' + 1)));
+}
+
+}  // namespace
+
+Note effect_note(const Effect& effect) {
+  return {effect.task, NoteKind::effect,
+          JsonObject{{"name", effect.name}, {"key", effect.key}, {"state", name_of(effect.state)},
+                     {"safe_to_repeat", effect.safe_to_repeat}, {"result", effect.result}}};
+}
+
+void Progress::apply(const Note& note, int graph_version) {
+  if (note.kind == NoteKind::trace) return;
+  const std::lock_guard lock(mutex_);
+  used_ = true;
+  TaskMemory& memory = tasks_[note.task];
+  switch (note.kind) {
+    case NoteKind::finished: memory.output = {from_json<StoredOutput>(note.data), graph_version}; break;
+    case NoteKind::unfinished: memory.output.reset(); break;
+    case NoteKind::approved: memory.approved = true; break;
+    case NoteKind::released: memory.released = true; break;
+    case NoteKind::voided: memory.approved = memory.released = false; break;
+    case NoteKind::started: memory.started = true; break;
+    case NoteKind::stopped: memory.started = false; break;
+    case NoteKind::answers: memory.answers = read_array(note.data, {}); break;
+    case NoteKind::payload: memory.payload = {note.data, graph_version}; break;
+    case NoteKind::step:
+      memory.steps.push_back({from_json<StoredStep>(note.data), graph_version});
+      if (!memory.steps.back().value.ran.empty()) erase_inside(tasks_, note.task);
+      break;
+    case NoteKind::effect: {
+      auto effect = from_json<Effect>(note.data);
+      effect.task = note.task;
+      effects_[note.task][effect.name] = effect;
+      break;
+    }
+    case NoteKind::trace: break;
+  }
+}
+
+const TaskMemory* Progress::find(const std::string& task) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = tasks_.find(task);
+  return found == tasks_.end() ? nullptr : &found->second;
+}
+
+std::optional<Effect> Progress::effect(const std::string& task, const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = effects_.find(task);
+  if (found == effects_.end() || !found->second.contains(name)) return std::nullopt;
+  return found->second.at(name);
+}
+
+std::optional<Effect> Progress::effect_in_doubt(const std::string& task) const {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = effects_.find(task); found != effects_.end()) {
+    for (const auto& [name, effect] : found->second) {
+      if (effect.in_doubt()) return effect;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Progress::any_doubt() const {
+  for (const Effect& effect : effects()) {
+    if (effect.in_doubt()) return effect.task;
+  }
+  const std::lock_guard lock(mutex_);
+  for (const auto& [task, memory] : tasks_) {
+    if (memory.started && !memory.output) return task;
+  }
+  return std::nullopt;
+}
+
+std::vector<Effect> Progress::effects() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Effect> all;
+  for (const auto& [task, by_name] : effects_) {
+    for (const auto& [name, effect] : by_name) all.push_back(effect);
+  }
+  return all;
+}
+
+void Progress::end_visit(const std::string& task) {
+  const std::lock_guard lock(mutex_);
+  effects_.erase(task);
+  erase_inside(effects_, task);
+}
+
+void Progress::end_step() {
+  const std::lock_guard lock(mutex_);
+  tasks_.clear();
+  used_ = !effects_.empty();
+}
+
+void Progress::clear() {
+  const std::lock_guard lock(mutex_);
+  tasks_.clear();
+  effects_.clear();
+  used_ = false;
+}
+
+}  // namespace stepgraph::detail
