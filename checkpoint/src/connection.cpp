@@ -10,7 +10,8 @@ bool Rows::next() {
 
 std::string_view Rows::text(int column) const {
   const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
-  return bytes == nullptr ? "" : std::string_view(bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column)));
+  return bytes == nullptr ? ""
+                          : std::string_view(bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column)));
 }
 
 std::optional<Time> Rows::optional_time(int column) const {
@@ -20,7 +21,8 @@ std::optional<Time> Rows::optional_time(int column) const {
 void Rows::bind(int index, std::int64_t number) { connection_.check(sqlite3_bind_int64(statement_, index, number)); }
 
 void Rows::bind(int index, std::string_view text) {
-  connection_.check(sqlite3_bind_text64(statement_, index, text.empty() ? "" : text.data(), text.size(), SQLITE_STATIC, SQLITE_UTF8));
+  connection_.check(
+      sqlite3_bind_text64(statement_, index, text.empty() ? "" : text.data(), text.size(), SQLITE_STATIC, SQLITE_UTF8));
 }
 
 Connection::Connection(const std::filesystem::path& file, const SqliteOptions& options) : file_(file.string()) {
@@ -39,11 +41,14 @@ Connection::~Connection() {
 
 sqlite3_stmt* Connection::prepare(const char* sql) {
   sqlite3_stmt*& statement = statements_[sql];
-  if (statement == nullptr) check(sqlite3_prepare_v3(handle_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
+  if (statement == nullptr)
+    check(sqlite3_prepare_v3(handle_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
   return statement;
 }
 
-void Connection::run_script(const std::string& sql) { check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr)); }
+void Connection::run_script(const std::string& sql) {
+  check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
 
 void Connection::check(int code) const {
   if (code == SQLITE_OK) return;

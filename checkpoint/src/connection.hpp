@@ -72,7 +72,8 @@ class Connection {
       body();
       run("COMMIT");
     } catch (...) {
-      if (sqlite3_get_autocommit(handle_.get()) == 0) sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+      if (sqlite3_get_autocommit(handle_.get()) == 0)
+        sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
       throw;
     }
   }

@@ -16,21 +16,25 @@ fs::path locate(const fs::path& file, bool create) {
   if (create && !fs::exists(file, error)) create_private_file(fs::weakly_canonical(file, error));
   fs::path real = fs::canonical(file, error);
   if (error) throw Error(Errc::not_found, concat("there is no database at ", file.string(), ": ", error.message()));
-  if (!fs::is_regular_file(real)) throw Error(Errc::invalid_input, concat(file.string(), " is not a stepgraph database"));
+  if (!fs::is_regular_file(real))
+    throw Error(Errc::invalid_input, concat(file.string(), " is not a stepgraph database"));
   return real;
 }
 
 /// Returns false for an empty database, and throws for one that is neither that nor ours.
 bool has_our_schema(Connection& connection, const fs::path& file) {
   Rows header = connection.query(
-      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version");
+      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, "
+      "pragma_user_version");
   header.next();
   // SQLite takes a file of one byte for an empty database.
   if (header.integer(0) == 0 && header.integer(2) == 0 && fs::file_size(file) != 1) return false;
-  if (header.integer(0) != application_id) throw Error(Errc::invalid_input, concat(file.string(), " is not a stepgraph database"));
+  if (header.integer(0) != application_id)
+    throw Error(Errc::invalid_input, concat(file.string(), " is not a stepgraph database"));
   if (header.integer(1) > format_version) {
-    throw Error(Errc::invalid_input, concat(file.string(), " is in format ", header.integer(1), ", and this stepgraph reads formats up to ",
-                                            format_version, "; use a newer release"));
+    throw Error(Errc::invalid_input,
+                concat(file.string(), " is in format ", header.integer(1), ", and this stepgraph reads formats up to ",
+                       format_version, "; use a newer release"));
   }
   return true;
 }
@@ -47,7 +51,8 @@ void sync_to_disk(const fs::path& path) {
   const bool synced = file >= 0 && fsync(file) == 0;
   const int cause = errno;
   close(file);
-  if (!synced) throw Error(Errc::storage, concat("cannot sync ", path.string(), ": ", std::generic_category().message(cause)));
+  if (!synced)
+    throw Error(Errc::storage, concat("cannot sync ", path.string(), ": ", std::generic_category().message(cause)));
 }
 
 }  // namespace
@@ -66,7 +71,8 @@ Database::Database(const fs::path& file, const SqliteOptions& options)
   writer_->run("PRAGMA journal_mode = WAL");
   writer_->transaction("BEGIN IMMEDIATE", [&] {
     if (has_our_schema(*writer_, file_)) return;
-    writer_->run_script(concat(schema, "PRAGMA application_id = ", application_id, "; PRAGMA user_version = ", format_version));
+    writer_->run_script(
+        concat(schema, "PRAGMA application_id = ", application_id, "; PRAGMA user_version = ", format_version));
   });
 }
 
@@ -76,7 +82,8 @@ Database::~Database() {
     const std::lock_guard lock(*locks_);
     sqlite3_db_config(writer_->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
     writer_.reset();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the log stays beside the file, for the next user to fold in.
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): the log stays beside the file, for the next user to fold in.
   }
 }
 
@@ -128,7 +135,8 @@ void Database::read(const Access& look) {
 
 void Database::backup(const fs::path& destination) const {
   const fs::path target = fs::absolute(destination);
-  if (fs::exists(target)) throw Error(Errc::invalid_input, concat(destination.string(), " exists already; name a new file"));
+  if (fs::exists(target))
+    throw Error(Errc::invalid_input, concat(destination.string(), " exists already; name a new file"));
   // Under another name until it is whole, so that a crash never leaves what looks like a backup.
   const std::string partial = concat(target.string(), ".partial-", getpid());
   create_private_file(partial);

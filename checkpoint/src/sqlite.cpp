@@ -50,7 +50,9 @@ class Sqlite final : public SqliteCheckpointer {
     });
   }
 
-  std::shared_ptr<Store> store(Clock clock) override { return std::make_shared<SqliteStore>(database_, std::move(clock)); }
+  std::shared_ptr<Store> store(Clock clock) override {
+    return std::make_shared<SqliteStore>(database_, std::move(clock));
+  }
   void backup(const std::filesystem::path& destination) override { database_->backup(destination); }
 
  private:

@@ -6,7 +6,8 @@ namespace stepgraph::detail {
 
 class SqliteStore final : public Store {
  public:
-  SqliteStore(std::shared_ptr<Database> database, Clock clock) : Store(std::move(clock)), database_(std::move(database)) {}
+  SqliteStore(std::shared_ptr<Database> database, Clock clock)
+      : Store(std::move(clock)), database_(std::move(database)) {}
 
  private:
   void write(const Row& row) override {
@@ -26,10 +27,13 @@ class SqliteStore final : public Store {
   void scan(const std::string& first, const std::string& last, const std::function<bool(const Row&)>& visit) override {
     database_->read([&](Connection& db) {
       Rows rows = db.query(
-          "SELECT address, value, created_at, updated_at, expires_at FROM items WHERE address BETWEEN ? AND ? ORDER BY address",
+          "SELECT address, value, created_at, updated_at, expires_at FROM items WHERE address BETWEEN ? AND ? ORDER BY "
+          "address",
           first, last);
       while (rows.next()) {
-        if (!visit({std::string(rows.text(0)), std::string(rows.text(1)), rows.time(2), rows.time(3), rows.optional_time(4)})) break;
+        if (!visit({std::string(rows.text(0)), std::string(rows.text(1)), rows.time(2), rows.time(3),
+                    rows.optional_time(4)}))
+          break;
       }
     });
   }

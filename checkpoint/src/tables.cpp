@@ -19,8 +19,8 @@ std::int64_t checksum(std::initializer_list<std::string_view> texts) {
 }
 
 std::int64_t checksum(const Record& record) {
-  return checksum({concat(record.id, ' ', record.parent, ' ', record.step, ' ', record.graph_version, ' '), name_of(record.source),
-                   record.body, record.trace});
+  return checksum({concat(record.id, ' ', record.parent, ' ', record.step, ' ', record.graph_version, ' '),
+                   name_of(record.source), record.body, record.trace});
 }
 
 template <class E>
@@ -40,11 +40,13 @@ std::vector<Request> read_requests(Rows rows) {
   return requests;
 }
 
-std::vector<Request> requests_between(Connection& db, std::int64_t first, std::int64_t last, const RequestQuery& query) {
-  const char* sql = query.open_only ? "SELECT id, checksum, request FROM requests INDEXED BY open_requests WHERE is_open"
-                                      " AND key BETWEEN ?1 AND ?2 AND (?3 IS NULL OR expires_at <= ?3) ORDER BY key LIMIT ?4"
-                                    : "SELECT id, checksum, request FROM requests"
-                                      " WHERE key BETWEEN ?1 AND ?2 AND (?3 IS NULL OR expires_at <= ?3) ORDER BY key LIMIT ?4";
+std::vector<Request> requests_between(Connection& db, std::int64_t first, std::int64_t last,
+                                      const RequestQuery& query) {
+  const char* sql = query.open_only
+                        ? "SELECT id, checksum, request FROM requests INDEXED BY open_requests WHERE is_open"
+                          " AND key BETWEEN ?1 AND ?2 AND (?3 IS NULL OR expires_at <= ?3) ORDER BY key LIMIT ?4"
+                        : "SELECT id, checksum, request FROM requests"
+                          " WHERE key BETWEEN ?1 AND ?2 AND (?3 IS NULL OR expires_at <= ?3) ORDER BY key LIMIT ?4";
   return read_requests(db.query(sql, first, last, query.expired_by, clamped(query.limit)));
 }
 
@@ -53,45 +55,52 @@ std::vector<Request> requests_between(Connection& db, std::int64_t first, std::i
 ThreadRows::ThreadRows(Connection& connection, const std::string& name)
     : db_(connection), name_(name), id_(db_.number("SELECT id FROM threads WHERE name = ?", name)) {}
 
-std::int64_t ThreadRows::key(std::int64_t number) const { return (id_ << number_bits) + std::clamp<std::int64_t>(number, 0, max_number); }
+std::int64_t ThreadRows::key(std::int64_t number) const {
+  return (id_ << number_bits) + std::clamp<std::int64_t>(number, 0, max_number);
+}
 std::int64_t ThreadRows::last_key() const { return key(max_number); }
 
 void ThreadRows::commit(const Commit& commit) {
-  const std::int64_t head = db_.number("SELECT key FROM records WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1", key(0), last_key());
+  const std::int64_t head =
+      db_.number("SELECT key FROM records WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1", key(0), last_key());
   commit.check_head(head & max_number);
   if (!commit.records.empty() && commit.records.back().id >= max_number) {
-    throw Error(Errc::invalid_input, concat("thread ", quote(name_), " has reached the limit of ", max_number, " records"));
+    throw Error(Errc::invalid_input,
+                concat("thread ", quote(name_), " has reached the limit of ", max_number, " records"));
   }
   if (commit.info) write_info(*commit.info);
   for (const Record& record : commit.records) {
-    db_.run("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key(record.id), record.parent, record.step,
-            name_of(record.source), record.graph_version, record.time, checksum(record), record.body, record.trace,
-            checksum({record.state}), record.state);
+    db_.run("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key(record.id), record.parent,
+            record.step, name_of(record.source), record.graph_version, record.time, checksum(record), record.body,
+            record.trace, checksum({record.state}), record.state);
   }
   for (const Request& request : commit.requests) {
     JsonWriter text;
     Codec<Request>::write(text, request, JsonPath::envelope());
     write_request(request, text.take());
   }
-  if (commit.drop_before > 0) db_.run("DELETE FROM records WHERE key >= ? AND key < ? AND source != 'effect'", key(0), key(commit.drop_before));
+  if (commit.drop_before > 0)
+    db_.run("DELETE FROM records WHERE key >= ? AND key < ? AND source != 'effect'", key(0), key(commit.drop_before));
 }
 
 void ThreadRows::write_info(const ThreadInfo& info) {
   if (exists()) {
-    return db_.run("UPDATE threads SET graph_version = ?, status = ?, error = ?, updated_at = ? WHERE id = ?", info.graph_version,
-                   name_of(info.status), info.error, info.updated_at, id_);
+    return db_.run("UPDATE threads SET graph_version = ?, status = ?, error = ?, updated_at = ? WHERE id = ?",
+                   info.graph_version, name_of(info.status), info.error, info.updated_at, id_);
   }
-  db_.run("INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", name_, info.graph, info.graph_version, name_of(info.status),
-          info.error, info.created_at, info.updated_at);
+  db_.run("INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", name_, info.graph, info.graph_version,
+          name_of(info.status), info.error, info.created_at, info.updated_at);
   id_ = sqlite3_last_insert_rowid(db_.handle());
 }
 
 void ThreadRows::write_request(const Request& request, const std::string& text) {
   db_.run(
       "INSERT INTO requests VALUES"
-      " (1 + coalesce((SELECT key FROM requests WHERE key BETWEEN ?1 AND ?2 ORDER BY key DESC LIMIT 1), ?1), ?3, ?4, ?5, ?6, ?7)"
+      " (1 + coalesce((SELECT key FROM requests WHERE key BETWEEN ?1 AND ?2 ORDER BY key DESC LIMIT 1), ?1), ?3, ?4, "
+      "?5, ?6, ?7)"
       " ON CONFLICT (id) DO UPDATE SET is_open = ?4, checksum = ?6, request = ?7",
-      key(0), last_key(), request.id, std::int64_t{request.status == RequestStatus::open}, request.expires_at, checksum({text}), text);
+      key(0), last_key(), request.id, std::int64_t{request.status == RequestStatus::open}, request.expires_at,
+      checksum({text}), text);
 }
 
 void ThreadRows::erase() {
@@ -124,7 +133,8 @@ StoredThread ThreadRows::load() {
   std::optional<Record> head;
   while (!head && rows.next()) {
     Record record = read_record(rows, true);
-    if (!stored.progress.empty() && record.id != stored.progress.back().id - 1) report_damage(name_, record.id + 1, "it is missing");
+    if (!stored.progress.empty() && record.id != stored.progress.back().id - 1)
+      report_damage(name_, record.id + 1, "it is missing");
     if (record.is_checkpoint()) {
       head = std::move(record);
     } else {
@@ -162,19 +172,26 @@ std::vector<Record> ThreadRows::records(Page page, bool checkpoints_only) {
   return records;
 }
 
-std::vector<Request> ThreadRows::requests(const RequestQuery& query) { return requests_between(db_, key(0), last_key(), query); }
+std::vector<Request> ThreadRows::requests(const RequestQuery& query) {
+  return requests_between(db_, key(0), last_key(), query);
+}
 
 std::vector<ThreadInfo> select_threads(Connection& db, const ThreadQuery& query) {
-  const char* sql = query.thread ? "SELECT * FROM threads WHERE name = ?1 AND (?2 IS NULL OR graph = ?2) AND (?3 IS NULL OR status = ?3)"
-                                   " AND (?4 IS NULL OR updated_at < ?4) LIMIT ?5 OFFSET ?6"
-                                 : "SELECT * FROM threads WHERE (?2 IS NULL OR graph = ?2) AND (?3 IS NULL OR status = ?3)"
-                                   " AND (?4 IS NULL OR updated_at < ?4) ORDER BY id DESC LIMIT ?5 OFFSET ?6";
+  const char* sql =
+      query.thread
+          ? "SELECT * FROM threads WHERE name = ?1 AND (?2 IS NULL OR graph = ?2) AND (?3 IS NULL OR status = ?3)"
+            " AND (?4 IS NULL OR updated_at < ?4) LIMIT ?5 OFFSET ?6"
+          : "SELECT * FROM threads WHERE (?2 IS NULL OR graph = ?2) AND (?3 IS NULL OR status = ?3)"
+            " AND (?4 IS NULL OR updated_at < ?4) ORDER BY id DESC LIMIT ?5 OFFSET ?6";
   const std::optional<std::string_view> wanted = query.status ? std::optional(name_of(*query.status)) : std::nullopt;
-  Rows rows = db.query(sql, query.thread, query.graph, wanted, query.updated_before, clamped(query.limit), clamped(query.offset));
+  Rows rows = db.query(sql, query.thread, query.graph, wanted, query.updated_before, clamped(query.limit),
+                       clamped(query.offset));
   std::vector<ThreadInfo> threads;
   while (rows.next()) {
     const std::optional<Status> status = parse_enum<Status>(rows.text(4));
-    if (!status) throw Error(Errc::damaged, concat("the status of thread ", quote(rows.text(1)), " is damaged; restore it from a backup"));
+    if (!status)
+      throw Error(Errc::damaged,
+                  concat("the status of thread ", quote(rows.text(1)), " is damaged; restore it from a backup"));
     threads.push_back({std::string(rows.text(1)), std::string(rows.text(2)), static_cast<int>(rows.integer(3)), *status,
                        std::string(rows.text(5)), rows.time(6), rows.time(7)});
   }
@@ -182,8 +199,10 @@ std::vector<ThreadInfo> select_threads(Connection& db, const ThreadQuery& query)
 }
 
 std::vector<Request> select_requests(Connection& db, const RequestQuery& query) {
-  if (!query.id) return query.thread ? ThreadRows(db, *query.thread).requests(query) : requests_between(db, 0, INT64_MAX, query);
-  std::vector<Request> found = read_requests(db.query("SELECT id, checksum, request FROM requests WHERE id = ?", *query.id));
+  if (!query.id)
+    return query.thread ? ThreadRows(db, *query.thread).requests(query) : requests_between(db, 0, INT64_MAX, query);
+  std::vector<Request> found =
+      read_requests(db.query("SELECT id, checksum, request FROM requests WHERE id = ?", *query.id));
   std::erase_if(found, [&](const Request& request) { return !query.matches(request) || query.limit == 0; });
   return found;
 }

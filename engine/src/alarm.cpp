@@ -1,5 +1,6 @@
 #include "alarm.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <map>
 #include <mutex>

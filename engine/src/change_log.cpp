@@ -33,7 +33,8 @@ void apply_change(JsonObject& state, JsonArray& change) {
 
 }  // namespace
 
-void ChangeLog::load(const Program& program, const std::string& thread, const std::vector<Record>& lineage, void* state) {
+void ChangeLog::load(const Program& program, const std::string& thread, const std::vector<Record>& lineage,
+                     void* state) {
   const Upgrade upgrade(program, lineage.back().graph_version);
   Json values = fold(thread, lineage);
   upgrade.value(*type_.value, values);
@@ -85,8 +86,9 @@ std::string ChangeLog::take(void* state) {
 
   std::string snapshot = encode(*type_.value, state);
   if (snapshot.size() > max_state_bytes_) {
-    throw Error(Errc::limit_exceeded, concat("the state takes ", snapshot.size(), " bytes, over the limit of ", max_state_bytes_,
-                                             "; keep bulk data outside it or raise Limits::state_bytes"));
+    throw Error(Errc::limit_exceeded,
+                concat("the state takes ", snapshot.size(), " bytes, over the limit of ", max_state_bytes_,
+                       "; keep bulk data outside it or raise Limits::state_bytes"));
   }
   has_base_ = true;
   state_bytes_ = snapshot.size();

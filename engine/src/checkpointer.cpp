@@ -5,7 +5,8 @@ namespace stepgraph {
 
 void Commit::check_head(CheckpointId head) const {
   if (head != expected_head) {
-    throw Error(Errc::stale, concat("thread ", quote(thread), " was changed by another writer; nothing was stored"), {.thread = thread});
+    throw Error(Errc::stale, concat("thread ", quote(thread), " was changed by another writer; nothing was stored"),
+                {.thread = thread});
   }
   if (head == 0 && (!info || records.empty() || !records.front().is_snapshot())) {
     throw Error(Errc::invalid_input, "the first commit of a thread needs its listing and a snapshot");
@@ -13,7 +14,8 @@ void Commit::check_head(CheckpointId head) const {
 }
 
 bool RequestQuery::matches(const Request& request) const {
-  return (!id || request.id == id) && (!thread || request.thread == thread) && (!open_only || request.status == RequestStatus::open) &&
+  return (!id || request.id == id) && (!thread || request.thread == thread) &&
+         (!open_only || request.status == RequestStatus::open) &&
          (!expired_by || (request.expires_at && request.expires_at <= expired_by));
 }
 
@@ -31,8 +33,10 @@ std::vector<Record> trace_lineage(const std::string& thread, CheckpointId checkp
 }
 
 void report_damage(const std::string& thread, CheckpointId record, std::string_view problem) {
-  throw Error(Errc::damaged, concat("record ", record, " of thread ", quote(thread), " is damaged (", problem, "); restore it from a backup"),
-              {.thread = thread});
+  throw Error(
+      Errc::damaged,
+      concat("record ", record, " of thread ", quote(thread), " is damaged (", problem, "); restore it from a backup"),
+      {.thread = thread});
 }
 
 }  // namespace stepgraph

@@ -70,9 +70,11 @@ Instant read_instant(const Json& json, bool date_only, const JsonPath& at) {
   return *instant;
 }
 
-std::size_t choose(std::string_view name, std::span<const std::string_view> names, std::string_view what, const JsonPath& at) {
+std::size_t choose(std::string_view name, std::span<const std::string_view> names, std::string_view what,
+                   const JsonPath& at) {
   const auto found = std::ranges::find(names, name);
-  if (found == names.end()) at.fail(concat("has the unknown ", what, ' ', quote(name), "; expected one of: ", join(names)));
+  if (found == names.end())
+    at.fail(concat("has the unknown ", what, ' ', quote(name), "; expected one of: ", join(names)));
   return static_cast<std::size_t>(found - names.begin());
 }
 

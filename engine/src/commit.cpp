@@ -14,7 +14,8 @@ NodeIds nodes_that_ran(const Frame& frame) {
 void note_provenance(Frame& frame) {
   Provenance& provenance = frame.provenance;
   provenance.last.resize(std::min<std::size_t>(frame.tasks.size(), 2));
-  for (std::size_t index = 0; index < provenance.last.size(); ++index) provenance.last[index] = frame.node_of(frame.tasks[index]).name;
+  for (std::size_t index = 0; index < provenance.last.size(); ++index)
+    provenance.last[index] = frame.node_of(frame.tasks[index]).name;
   provenance.from.clear();
   for (const NodeId node : nodes_that_ran(frame)) provenance.from.emplace_back(frame.graph.name(node));
 }
@@ -24,7 +25,8 @@ void note_provenance(Frame& frame) {
 void write_checkpoint(Frame& frame, Source source) {
   Run& run = frame.run;
   JsonWriter body;
-  write_frontier(body, frame.graph, frame.frontier, frame.provenance, run.progress.empty() ? std::vector<Effect>{} : run.progress.effects());
+  write_frontier(body, frame.graph, frame.frontier, frame.provenance,
+                 run.progress.empty() ? std::vector<Effect>{} : run.progress.effects());
   const Record& record = run.journal->add_checkpoint(source, frame.changes->take(frame.state), body.take());
   if (run.journal->has_open_requests()) run.journal->withdraw_all();
   if (!run.progress.empty()) run.progress.end_step();
@@ -70,7 +72,8 @@ void publish(Frame& frame) {
   frame.events.clear();
   const std::lock_guard lock(run.listening);
   if (run.listener_failure) {
-    throw frame.error(Errc::cancelled, {}, concat("the listener threw: ", describe_exception(run.listener_failure)), run.listener_failure);
+    throw frame.error(Errc::cancelled, {}, concat("the listener threw: ", describe_exception(run.listener_failure)),
+                      run.listener_failure);
   }
 }
 

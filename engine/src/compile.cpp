@@ -49,7 +49,8 @@ class Lowering {
   std::optional<NodeId> resolve(std::string_view name, NodeId barred, std::string_view place) {
     const std::optional<NodeId> node = graph_->find(name);
     if (node && *node != barred) return node;
-    findings_.errors.push_back(concat(place, " names ", named(name), node ? ", which cannot stand there" : ", which is not a node"));
+    findings_.errors.push_back(
+        concat(place, " names ", named(name), node ? ", which cannot stand there" : ", which is not a node"));
     return std::nullopt;
   }
 
@@ -94,7 +95,8 @@ class Lowering {
   }
 
   void add_edge(const EdgeSpec& edge) {
-    const std::string place = concat(edge.join ? "the join of " : "the edge from ", quote(join(edge.from)), " to ", quote(edge.to));
+    const std::string place =
+        concat(edge.join ? "the join of " : "the edge from ", quote(join(edge.from)), " to ", quote(edge.to));
     std::vector<NodeId> sources;
     for (const std::string& name : edge.from) {
       if (const auto source = resolve(name, end_node, place)) sources.push_back(*source);
@@ -145,11 +147,14 @@ class Lowering {
 
   void check_options(const Node& node) {
     const bool pauses = node.requires_approval || node.interrupt_before || node.interrupt_after;
-    require(!pauses || options_.checkpointer, node.name, "pauses the run, which needs a checkpointer in CompileOptions");
+    require(!pauses || options_.checkpointer, node.name,
+            "pauses the run, which needs a checkpointer in CompileOptions");
     require(!node.cache || !node.requires_approval, node.name, "requires approval, so it cannot be cached");
     require(!node.cache_key || node.cache, node.name, "has a cache_key but no cache");
-    require(!node.cache_key || *node.input == *spec_.state->value, node.name, "reads a payload, so it cannot have a cache_key");
-    require(node.retry.max_attempts >= 1 && node.retry.backoff >= 1, node.name, "needs max_attempts and backoff of at least 1");
+    require(!node.cache_key || *node.input == *spec_.state->value, node.name,
+            "reads a payload, so it cannot have a cache_key");
+    require(node.retry.max_attempts >= 1 && node.retry.backoff >= 1, node.name,
+            "needs max_attempts and backoff of at least 1");
     require(!node.timeout || *node.timeout > Duration::zero(), node.name, "needs a timeout above zero");
     require(!node.subgraph || !node.subgraph->graph->prepare, node.name, "is a subgraph, so it cannot use set_prepare");
     if (node.editable.empty()) return;
@@ -174,16 +179,24 @@ std::shared_ptr<const Program> compile(const GraphSpec& spec, CompileOptions opt
   if (spec.name.empty() || valid_utf8(spec.name) != spec.name) findings.errors.emplace_back("the graph needs a name");
   for (const auto& [from, migration] : spec.migrations) {
     if (from < spec.version) continue;
-    findings.errors.push_back(concat("a migration starts from version ", from, ", but the graph is at version ", spec.version));
+    findings.errors.push_back(
+        concat("a migration starts from version ", from, ", but the graph is at version ", spec.version));
   }
   std::shared_ptr<const Graph> graph = Lowering(spec, "", options, findings).lower();
   if (!findings.errors.empty()) {
-    throw Error(Errc::invalid_graph, concat("graph ", quote(spec.name), " cannot be compiled:\n  ", join(findings.errors, "\n  ")));
+    throw Error(Errc::invalid_graph,
+                concat("graph ", quote(spec.name), " cannot be compiled:\n  ", join(findings.errors, "\n  ")));
   }
   // The tables now hold the nodes and edges.
-  GraphSpec rest{.name = spec.name, .version = spec.version, .state = spec.state, .description = spec.description,
-                 .input_fields = spec.input_fields, .prepare = spec.prepare, .migrations = spec.migrations};
-  return std::make_shared<Program>(Program{std::move(rest), std::move(options), std::move(graph), std::move(findings.warnings)});
+  GraphSpec rest{.name = spec.name,
+                 .version = spec.version,
+                 .state = spec.state,
+                 .description = spec.description,
+                 .input_fields = spec.input_fields,
+                 .prepare = spec.prepare,
+                 .migrations = spec.migrations};
+  return std::make_shared<Program>(
+      Program{std::move(rest), std::move(options), std::move(graph), std::move(findings.warnings)});
 }
 
 std::shared_ptr<const Program> rebind(const Program& program, std::shared_ptr<Checkpointer> checkpointer,

@@ -63,13 +63,15 @@ void Context::emit_custom(Json data) const {
 
 void Context::emit_token(std::string_view text) const {
   Frame& frame = attempt_.frame;
-  if (frame.run.wants(StreamMode::tokens)) frame.run.emit(frame.event(StreamMode::tokens, frame.node_of(attempt_.task).name, text));
+  if (frame.run.wants(StreamMode::tokens))
+    frame.run.emit(frame.event(StreamMode::tokens, frame.node_of(attempt_.task).name, Json(text)));
 }
 
 Json Context::ask(Json question, const ValueType& answer) {
   Frame& frame = attempt_.frame;
   refuse_if_unwinding(attempt_);
-  if (frame.run.journal == nullptr) abort_task(attempt_, Errc::invalid_graph, "interrupt needs a checkpointer in CompileOptions");
+  if (frame.run.journal == nullptr)
+    abort_task(attempt_, Errc::invalid_graph, "interrupt needs a checkpointer in CompileOptions");
 
   const std::size_t index = attempt_.questions++;
   if (const TaskMemory* memory = frame.memory_of(attempt_.task); memory != nullptr && index < memory->answers.size()) {
@@ -88,11 +90,13 @@ Json Context::perform(std::string_view name, const std::function<Json(std::strin
   Run& run = frame.run;
   refuse_if_unwinding(attempt_);
   const std::string task = frame.path_of(attempt_.task);
-  Effect effect = run.progress.effect(task, std::string(name)).value_or(Effect{task, std::string(name), random_id(), EffectState::not_done, false, {}});
+  Effect effect = run.progress.effect(task, std::string(name))
+                      .value_or(Effect{task, std::string(name), random_id(), EffectState::not_done, false, {}});
 
   const auto doubt = [&](const std::string& cause) {
     if (run.journal == nullptr) {
-      abort_task(attempt_, Errc::in_doubt, concat("the effect ", quote(name), " may or may not have happened: ", cause), std::current_exception());
+      abort_task(attempt_, Errc::in_doubt, concat("the effect ", quote(name), " may or may not have happened: ", cause),
+                 std::current_exception());
     }
     held_in_doubt(frame, attempt_.task, cause);
     pause(attempt_);
@@ -108,7 +112,8 @@ Json Context::perform(std::string_view name, const std::function<Json(std::strin
     if (attempt_.effects.insert(effect.name).second) return;
     lock.unlock();
     // Returning the first call's result would skip the second effect in silence.
-    abort_task(attempt_, Errc::invalid_graph, concat("calls once(", quote(name), ") twice; give each effect its own name"));
+    abort_task(attempt_, Errc::invalid_graph,
+               concat("calls once(", quote(name), ") twice; give each effect its own name"));
   };
 
   if (effect.state == EffectState::done) {

@@ -12,7 +12,9 @@ namespace {
 
 [[noreturn]] void refuse_closed(const Request& request) {
   if (request.status == RequestStatus::withdrawn) {
-    refuse(Errc::stale, request, concat("is stale: thread ", quote(request.thread), " changed after it was made; review the thread's current request"));
+    refuse(Errc::stale, request,
+           concat("is stale: thread ", quote(request.thread),
+                  " changed after it was made; review the thread's current request"));
   }
   if (request.status == RequestStatus::expired) refuse(Errc::already_decided, request, "has expired");
   refuse(Errc::already_decided, request,
@@ -24,7 +26,8 @@ bool has_expired(const Program& program, const Request& request) {
 }
 
 /// The task's input with the approver's edits, and the names of the fields that they touch.
-std::pair<Json, std::set<std::string>> edit_input(const Frame& frame, const Task& task, const Request& request, const Decision& decision) {
+std::pair<Json, std::set<std::string>> edit_input(const Frame& frame, const Task& task, const Request& request,
+                                                  const Decision& decision) {
   const Node& node = frame.node_of(task);
   Json input = parse_json(encode(*node.input, frame.input_of(task)));
   std::set<std::string> fields;
@@ -32,7 +35,8 @@ std::pair<Json, std::set<std::string>> edit_input(const Frame& frame, const Task
     const std::string field = pointer.starts_with('/') ? pointer.substr(1, pointer.find('/', 1) - 1) : "";
     if (std::ranges::find(node.editable, field) == node.editable.end()) {
       refuse(Errc::invalid_input, request,
-             concat("does not let an approver set ", quote(pointer), node.editable.empty() ? "; nothing is editable" : "; editable: /", join(node.editable, ", /")));
+             concat("does not let an approver set ", quote(pointer),
+                    node.editable.empty() ? "; nothing is editable" : "; editable: /", join(node.editable, ", /")));
     }
     boost::json::error_code error;
     Json* place = input.find_pointer(pointer, error);
@@ -66,7 +70,8 @@ void apply_edits(Frame& frame, Task& task, const Request& request, const Decisio
     for (const Task& sibling : frame.tasks) {
       const std::string path = frame.path_of(sibling);
       frame.run.note({path, NoteKind::voided});
-      for (const RequestKind gate : {RequestKind::approval, RequestKind::before}) frame.run.journal->close(gate, path, RequestStatus::withdrawn);
+      for (const RequestKind gate : {RequestKind::approval, RequestKind::before})
+        frame.run.journal->close(gate, path, RequestStatus::withdrawn);
     }
     return;
   }
@@ -82,10 +87,12 @@ void apply_edits(Frame& frame, Task& task, const Request& request, const Decisio
 
 void approve(Session& session, const Request& request, const Decision& decision) {
   if (request.kind == RequestKind::question) refuse(Errc::invalid_input, request, "is a question; answer it");
-  if (request.kind == RequestKind::in_doubt) refuse(Errc::invalid_input, request, "asks whether an effect happened; answer \"done\" or \"not_done\"");
+  if (request.kind == RequestKind::in_doubt)
+    refuse(Errc::invalid_input, request, "asks whether an effect happened; answer \"done\" or \"not_done\"");
   JsonObject edits;
   for (const auto& [pointer, value] : decision.set) edits[pointer] = value;
-  session.journal().close(request.kind, request.task, RequestStatus::approved, decision, edits.empty() ? Json() : Json(edits));
+  session.journal().close(request.kind, request.task, RequestStatus::approved, decision,
+                          edits.empty() ? Json() : Json(edits));
   if (request.kind == RequestKind::after) {
     if (!edits.empty()) refuse(Errc::invalid_input, request, "follows its node, so it takes no edits");
     return;
@@ -94,7 +101,8 @@ void approve(Session& session, const Request& request, const Decision& decision)
   visit_task(session.frame(), request.task, [&](Frame& frame, Task& task) {
     if (!edits.empty()) apply_edits(frame, task, request, decision);
   });
-  session.frame().run.note({request.task, request.kind == RequestKind::approval ? NoteKind::approved : NoteKind::released});
+  session.frame().run.note(
+      {request.task, request.kind == RequestKind::approval ? NoteKind::approved : NoteKind::released});
 }
 
 /// Finishes a task without running it.
@@ -105,7 +113,8 @@ void skip_task(Session& session, const std::string& path, const JsonObject& outp
 
 /// Returns whether the rejection ended the run.
 bool reject(Session& session, const Request& request, RequestStatus status, const Decision& decision) {
-  if (request.kind == RequestKind::in_doubt) refuse(Errc::invalid_input, request, "asks whether an effect happened; answer \"done\" or \"not_done\"");
+  if (request.kind == RequestKind::in_doubt)
+    refuse(Errc::invalid_input, request, "asks whether an effect happened; answer \"done\" or \"not_done\"");
   session.journal().close(request.kind, request.task, status, decision);
   std::string route;
   if (request.kind != RequestKind::after) {
@@ -161,7 +170,8 @@ Request open_request_by_id(Session& session, const std::string& id) {
     return *request;
   }
   const Request closed = find_request(checkpointer_of(session.frame().run.program), id);
-  if (closed.status == RequestStatus::open) refuse(Errc::invalid_input, closed, concat("belongs to thread ", quote(closed.thread)));
+  if (closed.status == RequestStatus::open)
+    refuse(Errc::invalid_input, closed, concat("belongs to thread ", quote(closed.thread)));
   refuse_closed(closed);
 }
 
@@ -197,12 +207,14 @@ bool reject_expired(Session& session) {
   });
 }
 
-void decide(const Program& program, const std::string& id, Verdict verdict, const Json& answer, const Decision& decision,
-            const RunOptions& options, Into into) {
+void decide(const Program& program, const std::string& id, Verdict verdict, const Json& answer,
+            const Decision& decision, const RunOptions& options, Into into) {
   const Request found = find_request(checkpointer_of(program), id);
   if (found.status != RequestStatus::open) refuse_closed(found);
-  if (valid_utf8(decision.by + decision.comment) != decision.by + decision.comment) refuse(Errc::invalid_input, found, "needs a name and comment in UTF-8");
-  if (verdict != Verdict::approve && !decision.set.empty()) refuse(Errc::invalid_input, found, "takes edits only with an approval");
+  if (valid_utf8(decision.by + decision.comment) != decision.by + decision.comment)
+    refuse(Errc::invalid_input, found, "needs a name and comment in UTF-8");
+  if (verdict != Verdict::approve && !decision.set.empty())
+    refuse(Errc::invalid_input, found, "takes edits only with an approval");
   if (has_expired(program, found)) {
     recover(program, found.thread, options, into);
     refuse(Errc::already_decided, found, "has expired");
@@ -235,7 +247,8 @@ std::vector<std::string> expire_requests(const Program& program, const RunOption
       threads.push_back(request.thread);
     } catch (const Error& error) {
       // One thread's trouble must not keep the others waiting.
-      if (error.code() != Errc::busy && error.code() != Errc::not_found && !first_failure) first_failure = std::current_exception();
+      if (error.code() != Errc::busy && error.code() != Errc::not_found && !first_failure)
+        first_failure = std::current_exception();
     }
   }
   if (first_failure) std::rethrow_exception(first_failure);

@@ -20,7 +20,11 @@ constexpr Notation mermaid{
     .solid = "{0} --> {1}",
     .dashed = "{0} -.-> {1}",
     .labelled = "{0} -. {2} .-> {1}",
-    .escape = [](char c) { return std::string_view("\"<>&`#\n\r").find(c) == std::string_view::npos ? std::string{c} : concat('#', int{c}, ';'); },
+    .escape =
+        [](char c) {
+          return std::string_view("\"<>&`#\n\r").find(c) == std::string_view::npos ? std::string{c}
+                                                                                   : concat('#', int{c}, ';');
+        },
 };
 
 constexpr Notation dot{
@@ -79,7 +83,10 @@ class Drawing {
     for (NodeId id = 1; id < graph.nodes.size(); ++id) {
       const Node& node = graph.nodes[id];
       const bool gated = node.requires_approval || node.interrupt_before || node.interrupt_after;
-      line(node.inner ? notation_.open_group : gated ? notation_.gate : notation_.node, {concat(prefix, id), label(node)});
+      line(node.inner ? notation_.open_group
+           : gated    ? notation_.gate
+                      : notation_.node,
+           {concat(prefix, id), label(node)});
       if (!node.inner) continue;
       ++depth_;
       add_graph(*node.inner, concat(prefix, id, '_'));

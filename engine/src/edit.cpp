@@ -6,11 +6,14 @@ namespace {
 NodeId choose_writer(const Frame& frame, const std::string& as_node) {
   const std::vector<std::string>& last = frame.provenance.last;
   if (as_node.empty() && last.size() > 1) {
-    throw frame.error(Errc::ambiguous_update, {}, concat("the last step ran several tasks (", join(last), "); say which one the update is from with as_node"));
+    throw frame.error(
+        Errc::ambiguous_update, {},
+        concat("the last step ran several tasks (", join(last), "); say which one the update is from with as_node"));
   }
   const std::string name = !as_node.empty() ? as_node : last.empty() ? START : last.front();
   const std::optional<NodeId> node = frame.graph.find(name);
-  if (!node || *node == end_node) throw frame.error(Errc::unknown_node, {}, concat("the update is from ", quote(name), ", which is not a node"));
+  if (!node || *node == end_node)
+    throw frame.error(Errc::unknown_node, {}, concat("the update is from ", quote(name), ", which is not a node"));
   if (!as_node.empty() && frame.graph.nodes[*node].requires_approval) {
     throw frame.error(Errc::invalid_input, node, "requires approval, so an update cannot stand in for it");
   }
@@ -46,9 +49,11 @@ std::set<std::string> keep_finished_work(Frame& frame) {
 
 }  // namespace
 
-void update_state(const Program& program, const std::string& thread, Writes&& writes, const UpdateOptions& options, Into into) {
+void update_state(const Program& program, const std::string& thread, Writes&& writes, const UpdateOptions& options,
+                  Into into) {
   const RunOptions none;
-  Session session(program, thread, none, into, options.create ? Session::Access::change_or_create : Session::Access::change);
+  Session session(program, thread, none, into,
+                  options.create ? Session::Access::change_or_create : Session::Access::change);
   session.refuse_if_in_doubt("edit");
   session.load(options.checkpoint);
   Frame& frame = session.frame();
@@ -57,7 +62,8 @@ void update_state(const Program& program, const std::string& thread, Writes&& wr
   const bool inferred = options.as_node.empty();
   Task edit(choose_writer(frame, options.as_node), nullptr);
   edit.state = TaskState::finished;
-  edit.output = {std::move(writes), inferred ? commanded_targets(frame) : Targets{}, false, inferred && frame.frontier.diverted};
+  edit.output = {std::move(writes), inferred ? commanded_targets(frame) : Targets{}, false,
+                 inferred && frame.frontier.diverted};
   frame.provenance.from = {std::string(frame.graph.name(edit.node))};
 
   std::set<std::string> finished = keep_finished_work(frame);

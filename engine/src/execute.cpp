@@ -26,8 +26,9 @@ bool is_transient(const std::exception& error) {
 }
 
 Duration retry_delay(const RetryPolicy& policy, int attempt) {
-  const double full = std::min(static_cast<double>(policy.initial_delay.count()) * std::pow(policy.backoff, attempt - 1),
-                               static_cast<double>(policy.max_delay.count()));
+  const double full =
+      std::min(static_cast<double>(policy.initial_delay.count()) * std::pow(policy.backoff, attempt - 1),
+               static_cast<double>(policy.max_delay.count()));
   std::random_device entropy;
   return Duration(std::llround(policy.jitter ? full * std::uniform_real_distribution(0.5, 1.0)(entropy) : full));
 }
@@ -64,7 +65,8 @@ class TaskRunner {
     }
     run_cached();
     if (task_.state == TaskState::finished) {
-      if (run_.journal->has_open_requests()) run_.journal->close(RequestKind::question, frame_.path_of(task_), RequestStatus::withdrawn);
+      if (run_.journal->has_open_requests())
+        run_.journal->close(RequestKind::question, frame_.path_of(task_), RequestStatus::withdrawn);
       if (frame_.tasks.size() > 1) encode_output();
     } else if (guarded && (task_.state == TaskState::paused || said_not_done())) {
       run_.note({frame_.path_of(task_), NoteKind::stopped});
@@ -139,8 +141,11 @@ class TaskRunner {
 
   void trace(int number, Duration duration) const {
     if (run_.journal == nullptr) return;
-    const std::string error = task_.error ? describe_exception(task_.error) : task_.state == TaskState::pending ? "stopped" : "";
-    run_.journal->add_trace({frame_.graph.path_of(task_.node), number, duration, *frame_.graph.state, task_.output.writes, error});
+    const std::string error = task_.error                         ? describe_exception(task_.error)
+                              : task_.state == TaskState::pending ? "stopped"
+                                                                  : "";
+    run_.journal->add_trace(
+        {frame_.graph.path_of(task_.node), number, duration, *frame_.graph.state, task_.output.writes, error});
   }
 
   void attempt(int number) {
@@ -166,7 +171,8 @@ class TaskRunner {
       fail(std::move(error));
     } else if (!frame_.stop.stop_requested()) {
       const auto limit = std::chrono::duration_cast<std::chrono::milliseconds>(node_.timeout.value_or(Duration{}));
-      fail(std::make_exception_ptr(frame_.error(Errc::timeout, task_.node, concat("passed its timeout of ", limit.count(), " ms"))));
+      fail(std::make_exception_ptr(
+          frame_.error(Errc::timeout, task_.node, concat("passed its timeout of ", limit.count(), " ms"))));
     }
   }
 
@@ -196,7 +202,9 @@ class TaskRunner {
 
   /// Retries and handlers are for faults of the node, not of the graph or the store.
   [[nodiscard]] bool recoverable() const {
-    return holds_for<Error>(task_.error, [](const Error& error) { return error.code() == Errc::node_failed || error.code() == Errc::timeout; });
+    return holds_for<Error>(task_.error, [](const Error& error) {
+      return error.code() == Errc::node_failed || error.code() == Errc::timeout;
+    });
   }
 
   [[nodiscard]] bool worth_retrying() const {
@@ -210,7 +218,8 @@ class TaskRunner {
   void handle_error() {
     // Going on past a subgraph would bury a doubt inside it.
     if (!node_.on_error || (node_.inner && run_.progress.any_doubt())) return;
-    holds_for<Error>(task_.error, [&](const Error& error) { return node_.on_error(frame_.state, error, task_.output), true; });
+    holds_for<Error>(task_.error,
+                     [&](const Error& error) { return node_.on_error(frame_.state, error, task_.output), true; });
     task_.output.diverted = !task_.output.go_to.empty();
     task_.state = TaskState::finished;
     task_.error = nullptr;

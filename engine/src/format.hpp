@@ -67,7 +67,8 @@ struct StoredFrontier {
   /// The node of every pending task.
   [[nodiscard]] std::vector<std::string> tasks() const;
 };
-BOOST_DESCRIBE_STRUCT(StoredFrontier, (), (next, triggered, sends, deferred, joins, input, commanded, diverted, last, from, effects))
+BOOST_DESCRIBE_STRUCT(StoredFrontier, (),
+                      (next, triggered, sends, deferred, joins, input, commanded, diverted, last, from, effects))
 
 struct StoredOutput {
   std::vector<StoredWrite> writes;
@@ -102,7 +103,8 @@ void write_frontier(JsonWriter& out, const Graph& graph, Frontier& frontier, con
 /// Turns stored names and values into those of a graph. Throws, naming the node or field, if it has no such thing.
 class Decoder {
  public:
-  Decoder(const Program& program, const Graph& graph, int stored_version) : graph_(graph), upgrade_(program, stored_version) {}
+  Decoder(const Program& program, const Graph& graph, int stored_version)
+      : graph_(graph), upgrade_(program, stored_version) {}
 
   [[nodiscard]] NodeId node(const std::string& name) const;
   [[nodiscard]] Box payload(NodeId node, Json payload) const;

@@ -18,14 +18,17 @@ StoredFrontier read_body(const std::string& thread, const Record& checkpoint) {
 }
 
 CheckpointInfo describe(const std::string& thread, const Record& checkpoint) {
-  return {checkpoint.id, checkpoint.parent, checkpoint.step, checkpoint.source, checkpoint.time, read_body(thread, checkpoint).tasks()};
+  return {checkpoint.id,     checkpoint.parent, checkpoint.step,
+          checkpoint.source, checkpoint.time,   read_body(thread, checkpoint).tasks()};
 }
 
 NodeId Decoder::node(const std::string& name) const {
   const std::string current = upgrade_.node(graph_.path, name);
   if (const auto id = graph_.find(current); id && *id != end_node) return *id;
-  throw Error(Errc::graph_mismatch, concat("it needs the node ", quote(graph_.path + current),
-                                           ", which the graph no longer has; raise the graph's version and declare the new name with add_migration"));
+  throw Error(
+      Errc::graph_mismatch,
+      concat("it needs the node ", quote(graph_.path + current),
+             ", which the graph no longer has; raise the graph's version and declare the new name with add_migration"));
 }
 
 Box Decoder::payload(NodeId node, Json payload) const {
@@ -41,7 +44,8 @@ Writes Decoder::writes(const std::vector<StoredWrite>& stored) const {
     if (name.empty()) continue;
     const std::uint16_t index = graph_.state->index_of(name);
     const FieldType& field = graph_.state->fields[index];
-    writes.emplace_back(index, write.overwrite, decode(write.overwrite ? *field.value : *field.write, write.value, {{}, name}));
+    writes.emplace_back(index, write.overwrite,
+                        decode(write.overwrite ? *field.value : *field.write, write.value, {{}, name}));
   }
   return writes;
 }
@@ -66,7 +70,8 @@ JoinId Decoder::join_id(const StoredJoin& stored) const {
   for (const JoinId id : graph_.nodes[node(stored.node)].joins_in) {
     if (graph_.joins[id].sources == sources) return id;
   }
-  throw Error(Errc::graph_mismatch, concat("it waits at a join into ", quote(graph_.path + stored.node), " that the graph no longer has"));
+  throw Error(Errc::graph_mismatch,
+              concat("it waits at a join into ", quote(graph_.path + stored.node), " that the graph no longer has"));
 }
 
 Frontier Decoder::frontier(const StoredFrontier& stored) const {

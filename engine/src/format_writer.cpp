@@ -8,7 +8,8 @@ namespace {
 
 /// Members that would be empty are left out, since a body is written at every step.
 template <class Items, class WriteItem>
-void write_list(JsonWriter& out, std::string_view key, Items& items, const WriteItem& write_item, bool even_if_empty = false) {
+void write_list(JsonWriter& out, std::string_view key, Items& items, const WriteItem& write_item,
+                bool even_if_empty = false) {
   if (items.empty() && !even_if_empty) return;
   out.key(key).open('[');
   for (auto& item : items) write_item(item);
@@ -29,7 +30,13 @@ void write_sends(JsonWriter& out, const Graph& graph, std::vector<PendingSend>& 
   name_sends(graph, sends);
   write_list(out, "sends", sends, [&](const PendingSend& send) {
     const std::string_view node = graph.name(send.node);
-    out.open('{').key("node").string(node).key("payload").raw(encode_payload(node, send.payload)).key("key").string(send.key);
+    out.open('{')
+        .key("node")
+        .string(node)
+        .key("payload")
+        .raw(encode_payload(node, send.payload))
+        .key("key")
+        .string(send.key);
     write_flag(out, "command", send.from_command);
     out.close('}');
   });
@@ -64,7 +71,12 @@ void write_output(JsonWriter& out, const StateType& type, const Output& output) 
   });
   write_list(out, "sends", output.go_to, [&](const Target& target) {
     if (!target.payload) return;
-    out.open('{').key("node").string(target.node).key("payload").raw(encode_payload(target.node, target.payload)).close('}');
+    out.open('{')
+        .key("node")
+        .string(target.node)
+        .key("payload")
+        .raw(encode_payload(target.node, target.payload))
+        .close('}');
   });
   write_flag(out, "to_parent", output.to_parent);
   write_flag(out, "diverted", output.diverted);
@@ -97,7 +109,8 @@ void write_frontier(JsonWriter& out, const Graph& graph, Frontier& frontier, con
   write_flag(out, "diverted", frontier.diverted);
   write_list(out, "last", provenance.last, text);
   if (provenance.from != provenance.last) write_list(out, "from", provenance.from, text, true);
-  write_list(out, "effects", effects, [&](const Effect& effect) { Codec<Effect>::write(out, effect, JsonPath::envelope()); });
+  write_list(out, "effects", effects,
+             [&](const Effect& effect) { Codec<Effect>::write(out, effect, JsonPath::envelope()); });
   out.close('}');
 }
 

@@ -43,7 +43,8 @@ const TaskMemory* Frame::memory_of(const Task& task) const {
 
 Event Frame::event(StreamMode mode, std::string_view node, Json data) const {
   const std::string_view path = graph.path;
-  return {.mode = mode, .subgraph = path.substr(0, path.size() - 1), .node = node, .step = step, .data = std::move(data)};
+  return {
+      .mode = mode, .subgraph = path.substr(0, path.size() - 1), .node = node, .step = step, .data = std::move(data)};
 }
 
 Error Frame::error(Errc code, std::optional<NodeId> node, std::string_view problem, std::exception_ptr cause) const {

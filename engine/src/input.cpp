@@ -23,11 +23,14 @@ Writes parse_update(const Program& program, const Json& fields, bool input_only)
       const JsonObject* wrapper = entry.value().if_object();
       const Json* whole = wrapper != nullptr && wrapper->size() == 1 ? wrapper->if_contains("__overwrite__") : nullptr;
       const bool overwrite = whole != nullptr;
-      writes.emplace_back(index, overwrite, decode(overwrite ? *field.value : *field.write, overwrite ? *whole : entry.value(), {{}, field.name}));
+      writes.emplace_back(
+          index, overwrite,
+          decode(overwrite ? *field.value : *field.write, overwrite ? *whole : entry.value(), {{}, field.name}));
     }
     return writes;
   } catch (const Error& error) {
-    throw Error(Errc::invalid_input, concat("graph ", quote(spec.name), " cannot take this ", input_only ? "input: " : "update: ", error.what()));
+    throw Error(Errc::invalid_input, concat("graph ", quote(spec.name), " cannot take this ",
+                                            input_only ? "input: " : "update: ", error.what()));
   }
 }
 

@@ -46,7 +46,8 @@ void pass_interrupts(Session& session) {
 
 void invoke(const Program& program, Writes&& input, const RunOptions& options, Into into) {
   if (!program.options.checkpointer) return invoke_unstored(program, std::move(input), options, into);
-  Session session(program, options.thread.empty() ? random_id() : options.thread, options, into, Access::change_or_create);
+  Session session(program, options.thread.empty() ? random_id() : options.thread, options, into,
+                  Access::change_or_create);
   session.refuse_if_in_doubt("give new input to");
   session.load_values();
   Frame& frame = session.frame();
@@ -57,7 +58,8 @@ void invoke(const Program& program, Writes&& input, const RunOptions& options, I
   session.run();
 }
 
-void resume(const Program& program, const std::string& thread, const Answers& answers, const RunOptions& options, Into into) {
+void resume(const Program& program, const std::string& thread, const Answers& answers, const RunOptions& options,
+            Into into) {
   Session session(program, thread, options, into, Access::change);
   session.load();
   session.check_can_continue();
@@ -74,7 +76,8 @@ void recover(const Program& program, const std::string& thread, const RunOptions
   if (!reject_expired(session)) session.run();
 }
 
-void replay(const Program& program, const std::string& thread, CheckpointId from, const RunOptions& options, Into into) {
+void replay(const Program& program, const std::string& thread, CheckpointId from, const RunOptions& options,
+            Into into) {
   Session session(program, thread, options, into, Access::change);
   session.refuse_if_in_doubt("replay");
   const bool newest = from == 0 || from == session.journal().checkpoint();
@@ -113,8 +116,10 @@ std::string only_question(const Program& program, const std::string& thread) {
   std::vector<Request> open = checkpointer.requests({.thread = thread, .open_only = true});
   std::erase_if(open, [](const Request& request) { return request.kind != RequestKind::question; });
   if (open.size() == 1) return open.front().id;
-  throw Error(Errc::invalid_input, concat("thread ", quote(thread), " has ", open.size(), " open questions, not one",
-                                          open.empty() ? "" : "; answer each by its id"), {.thread = thread});
+  throw Error(Errc::invalid_input,
+              concat("thread ", quote(thread), " has ", open.size(), " open questions, not one",
+                     open.empty() ? "" : "; answer each by its id"),
+              {.thread = thread});
 }
 
 }  // namespace stepgraph::detail

@@ -9,7 +9,8 @@ namespace stepgraph::detail {
 std::string random_id() {
   // Straight from the kernel: a generator's state would be shared by the children of a fork.
   std::array<unsigned char, 20> bytes{};
-  if (getentropy(bytes.data(), bytes.size()) != 0) throw std::system_error(errno, std::generic_category(), "getentropy");
+  if (getentropy(bytes.data(), bytes.size()) != 0)
+    throw std::system_error(errno, std::generic_category(), "getentropy");
   constexpr std::string_view digits = "0123456789abcdefghjkmnpqrstvwxyz";
   std::string id;
   for (const unsigned char byte : bytes) id += digits[byte % digits.size()];
@@ -45,8 +46,8 @@ Record& Journal::add_record(Source source, std::string state, std::string body) 
                                              "; keep bulk data outside the state or raise Limits::state_bytes"));
   }
   std::string trace = trace_.size() == 0 ? "" : trace_.close(']').take();
-  pending_.records.push_back({++last_id_, checkpoint_, step_ + 1, source, program_.spec.version, program_.options.clock(),
-                              std::move(state), std::move(body), std::move(trace)});
+  pending_.records.push_back({++last_id_, checkpoint_, step_ + 1, source, program_.spec.version,
+                              program_.options.clock(), std::move(state), std::move(body), std::move(trace)});
   return pending_.records.back();
 }
 
@@ -128,7 +129,8 @@ void Journal::open(Request request, std::optional<Duration> lifetime) {
   has_open_ = true;
 }
 
-void Journal::close(RequestKind kind, const std::string& task, RequestStatus status, const Decision& decision, Json answer) {
+void Journal::close(RequestKind kind, const std::string& task, RequestStatus status, const Decision& decision,
+                    Json answer) {
   const std::lock_guard lock(mutex_);
   close_locked({kind, task}, status, decision, std::move(answer));
 }

@@ -43,7 +43,8 @@ class Journal {
   /// Does nothing if the same question is open for the task, and replaces a different one.
   void open(Request request, std::optional<Duration> lifetime);
   /// Does nothing if no such request is open.
-  void close(RequestKind kind, const std::string& task, RequestStatus status, const Decision& decision = {}, Json answer = {});
+  void close(RequestKind kind, const std::string& task, RequestStatus status, const Decision& decision = {},
+             Json answer = {});
   void withdraw_all();
 
   /// After one failure, every later call throws the same error.

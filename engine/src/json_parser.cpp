@@ -36,8 +36,12 @@ class ExactHandler {
   bool on_string_part(Text part, std::size_t /*size*/, Code& /*error*/) { return stack_.push_chars(part), true; }
   bool on_string(Text part, std::size_t /*size*/, Code& /*error*/) { return stack_.push_string(part), true; }
   bool on_number_part(Text part, Code& /*error*/) { return digits_.append(part), true; }
-  bool on_int64(std::int64_t number, Text /*part*/, Code& /*error*/) { return digits_.clear(), stack_.push_int64(number), true; }
-  bool on_uint64(std::uint64_t number, Text /*part*/, Code& /*error*/) { return digits_.clear(), stack_.push_uint64(number), true; }
+  bool on_int64(std::int64_t number, Text /*part*/, Code& /*error*/) {
+    return digits_.clear(), stack_.push_int64(number), true;
+  }
+  bool on_uint64(std::uint64_t number, Text /*part*/, Code& /*error*/) {
+    return digits_.clear(), stack_.push_uint64(number), true;
+  }
   bool on_bool(bool truth, Code& /*error*/) { return stack_.push_bool(truth), true; }
   bool on_null(Code& /*error*/) { return stack_.push_null(), true; }
 

@@ -17,7 +17,8 @@ const char* skip_plain(const char* at, const char* end) {
   for (; end - at >= 8; at += 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, at, sizeof word);
-    const std::uint64_t flags = word | (word - ones * 0x20) | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+    const std::uint64_t flags =
+        word | (word - ones * 0x20) | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
     if ((flags & ones * 0x80) != 0) break;
   }
   while (at != end && is_plain(static_cast<unsigned char>(*at))) ++at;

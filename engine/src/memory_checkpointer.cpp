@@ -47,7 +47,9 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
       (is_new ? thread->requests.emplace_back() : thread->requests[place->second.second]) = request;
     }
     if (commit.drop_before > 0) {
-      std::erase_if(thread->log, [&](const Record& record) { return record.id < commit.drop_before && record.source != Source::effect; });
+      std::erase_if(thread->log, [&](const Record& record) {
+        return record.id < commit.drop_before && record.source != Source::effect;
+      });
     }
   }
 
@@ -76,7 +78,15 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
     while (record != thread->log.begin() && found.size() < page.limit) {
       --record;
       if (checkpoints_only && !record->is_checkpoint()) continue;
-      found.push_back({record->id, record->parent, record->step, record->source, record->graph_version, record->time, {}, record->body, record->trace});
+      found.push_back({record->id,
+                       record->parent,
+                       record->step,
+                       record->source,
+                       record->graph_version,
+                       record->time,
+                       {},
+                       record->body,
+                       record->trace});
     }
     return found;
   }
@@ -88,7 +98,8 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
     for (const auto& [number, thread] : range_of(query.thread) | std::views::reverse) {
       if (found.size() == query.limit) break;
       const ThreadInfo& info = thread.info;
-      const bool matches = (!query.graph || info.graph == query.graph) && (!query.status || info.status == query.status) &&
+      const bool matches = (!query.graph || info.graph == query.graph) &&
+                           (!query.status || info.status == query.status) &&
                            (!query.updated_before || info.updated_at < query.updated_before);
       if (matches && skipped++ >= query.offset) found.push_back(info);
     }
@@ -123,7 +134,9 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
     std::vector<Record> log;
     std::vector<Request> requests;
 
-    std::vector<Record>::iterator at_or_after(CheckpointId id) { return std::ranges::lower_bound(log, id, {}, &Record::id); }
+    std::vector<Record>::iterator at_or_after(CheckpointId id) {
+      return std::ranges::lower_bound(log, id, {}, &Record::id);
+    }
 
     std::vector<Record> lineage(CheckpointId id) {
       return trace_lineage(info.thread, id, [this](CheckpointId wanted) {

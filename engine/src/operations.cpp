@@ -30,7 +30,9 @@ bool trim(Checkpointer& checkpointer, const std::string& thread, std::size_t kee
   if (kept.size() <= keep) return false;
   kept.pop_back();
 
-  Commit commit{.thread = thread, .expected_head = checkpointer.records(thread, {.limit = 1}, false).at(0).id, .drop_before = kept.back().id};
+  Commit commit{.thread = thread,
+                .expected_head = checkpointer.records(thread, {.limit = 1}, false).at(0).id,
+                .drop_before = kept.back().id};
   for (Record& record : kept | std::views::reverse) {
     if (record.parent >= commit.drop_before) continue;
     record.state = dump_json(read_values(checkpointer, thread, record.id));
@@ -66,7 +68,13 @@ Result<Json> read_thread(Checkpointer& checkpointer, const std::string& thread) 
   if (!stored) no_such_thread(thread);
   const Record& head = stored->lineage.back();
   const StoredFrontier frontier = read_body(thread, head);
-  Result<Json> result{{thread, stored->info.status, head.id, frontier.tasks(), std::move(stored->open_requests), {}, stored->info.error}};
+  Result<Json> result{{thread,
+                       stored->info.status,
+                       head.id,
+                       frontier.tasks(),
+                       std::move(stored->open_requests),
+                       {},
+                       stored->info.error}};
   result.values = fold(thread, stored->lineage);
   for (const StoredJoin& join : frontier.joins) {
     if (!join.missing.empty()) result.unfired_joins.push_back({join.node, join.missing});
@@ -76,7 +84,9 @@ Result<Json> read_thread(Checkpointer& checkpointer, const std::string& thread) 
 
 Json read_values(Checkpointer& checkpointer, const std::string& thread, CheckpointId checkpoint) {
   const std::vector<Record> lineage = checkpointer.lineage(thread, checkpoint);
-  if (lineage.empty()) throw Error(Errc::not_found, concat("thread ", quote(thread), " has no checkpoint ", checkpoint), {.thread = thread});
+  if (lineage.empty())
+    throw Error(Errc::not_found, concat("thread ", quote(thread), " has no checkpoint ", checkpoint),
+                {.thread = thread});
   return fold(thread, lineage);
 }
 
@@ -106,7 +116,8 @@ std::vector<TraceEntry> read_trace(Checkpointer& checkpointer, const std::string
 
 Json read_shown(Checkpointer& checkpointer, const Request& request) {
   if (!request.shown.is_null()) return request.shown;
-  return request.kind == RequestKind::question ? request.question : read_values(checkpointer, request.thread, request.checkpoint);
+  return request.kind == RequestKind::question ? request.question
+                                               : read_values(checkpointer, request.thread, request.checkpoint);
 }
 
 std::vector<ThreadInfo> abandoned_threads(Checkpointer& checkpointer) {
@@ -120,7 +131,8 @@ std::vector<ThreadInfo> abandoned_threads(Checkpointer& checkpointer) {
 
 void delete_thread(Checkpointer& checkpointer, const std::string& thread) {
   const Checkpointer::Claim claim = checkpointer.try_claim(thread);
-  if (!claim) throw Error(Errc::busy, concat("thread ", quote(thread), " is running; cancel it first"), {.thread = thread});
+  if (!claim)
+    throw Error(Errc::busy, concat("thread ", quote(thread), " is running; cancel it first"), {.thread = thread});
   (void)find_thread(checkpointer, thread);
   checkpointer.erase({&thread, 1});
 }
@@ -151,7 +163,8 @@ Pruned prune(Checkpointer& checkpointer, const PruneOptions& options) {
       doomed.push_back(info.thread);
       claims.push_back(std::move(claim));
       if (doomed.size() == threads_per_commit) erase_doomed();
-    } else if (trim(checkpointer, info.thread, std::min<std::size_t>(options.keep_checkpoints.value_or(1), INT64_MAX - 1))) {
+    } else if (trim(checkpointer, info.thread,
+                    std::min<std::size_t>(options.keep_checkpoints.value_or(1), INT64_MAX - 1))) {
       ++pruned.trimmed;
     }
   }

@@ -67,13 +67,15 @@ void restore_tasks(Frame& frame) {
     const TaskMemory* memory = frame.memory_of(task);
     if (memory == nullptr) continue;
     if (memory->payload && task.send != nullptr) {
-      task.send->payload = Decoder(program, frame.graph, memory->payload->graph_version).payload(task.node, memory->payload->value);
+      task.send->payload =
+          Decoder(program, frame.graph, memory->payload->graph_version).payload(task.node, memory->payload->value);
     }
     if (!memory->output) continue;
     const auto& [stored, version] = *memory->output;
     const Graph& addressed = stored.to_parent && frame.inner != nullptr ? frame.inner->parent.graph : frame.graph;
-    task.output = {Decoder(program, frame.graph, version).writes(stored.writes), Decoder(program, addressed, version).targets(stored),
-                   stored.to_parent && frame.inner != nullptr, stored.diverted};
+    task.output = {Decoder(program, frame.graph, version).writes(stored.writes),
+                   Decoder(program, addressed, version).targets(stored), stored.to_parent && frame.inner != nullptr,
+                   stored.diverted};
     task.state = TaskState::finished;
     task.saved = true;
   }

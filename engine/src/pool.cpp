@@ -1,5 +1,6 @@
 #include "pool.hpp"
 
+#include <algorithm>
 #include <array>
 #include <boost/intrusive/list.hpp>
 #include <condition_variable>
@@ -7,6 +8,7 @@
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "per_process.hpp"
@@ -87,7 +89,7 @@ struct Batch : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boos
   Work& work;
   const std::size_t size;
   const std::size_t max_workers;
-  std::atomic<std::size_t> tickets = 1;  ///< The next task to take. The caller starts with task 0.
+  std::atomic<std::size_t> tickets = 1;   ///< The next task to take. The caller starts with task 0.
   std::atomic<std::size_t> finished = 0;  ///< Counted only once the batch is slow.
   // Guarded by the shard's mutex.
   std::size_t taken_at_last_tick = 0;

@@ -22,7 +22,9 @@ struct Choices {
   bool any = false;
   std::vector<NodeId> declared;  ///< Sorted.
 
-  [[nodiscard]] bool allow(NodeId node) const { return any || node == end_node || std::ranges::binary_search(declared, node); }
+  [[nodiscard]] bool allow(NodeId node) const {
+    return any || node == end_node || std::ranges::binary_search(declared, node);
+  }
 };
 
 struct Router {
@@ -61,7 +63,9 @@ struct Graph {
     const auto found = ids.find(name);
     return found == ids.end() ? std::nullopt : std::optional(found->second);
   }
-  [[nodiscard]] std::string_view name(NodeId node) const { return node == end_node ? std::string_view(END) : nodes[node].name; }
+  [[nodiscard]] std::string_view name(NodeId node) const {
+    return node == end_node ? std::string_view(END) : nodes[node].name;
+  }
   [[nodiscard]] std::string path_of(NodeId node) const { return concat(path, name(node)); }
 };
 

@@ -12,8 +12,11 @@ void erase_inside(Map& by_path, const std::string& task) {
 
 Note effect_note(const Effect& effect) {
   return {effect.task, NoteKind::effect,
-          JsonObject{{"name", effect.name}, {"key", effect.key}, {"state", name_of(effect.state)},
-                     {"safe_to_repeat", effect.safe_to_repeat}, {"result", effect.result}}};
+          JsonObject{{"name", effect.name},
+                     {"key", effect.key},
+                     {"state", name_of(effect.state)},
+                     {"safe_to_repeat", effect.safe_to_repeat},
+                     {"result", effect.result}}};
 }
 
 void Progress::apply(const Note& note, int graph_version) {

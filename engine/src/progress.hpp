@@ -21,7 +21,8 @@ enum class NoteKind {
   effect,    ///< data: an `Effect`.
   trace,     ///< Says nothing; its record carries a trace.
 };
-BOOST_DESCRIBE_ENUM(NoteKind, finished, unfinished, approved, released, voided, started, stopped, answers, payload, step, effect, trace)
+BOOST_DESCRIBE_ENUM(NoteKind, finished, unfinished, approved, released, voided, started, stopped, answers, payload,
+                    step, effect, trace)
 
 /// The body of a task record: one fact about one task of the unfinished step.
 struct Note {

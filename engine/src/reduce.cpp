@@ -25,7 +25,8 @@ Overwriters check_conflicts(const Frame& frame) {
     Overwriters writers;
     for (const Task& task : frame.tasks) {
       for (const Write& write : task.output.writes) {
-        if (write.overwrite != overwrites || (!overwrites && fields[write.field].reducing) || !is_finished(task)) continue;
+        if (write.overwrite != overwrites || (!overwrites && fields[write.field].reducing) || !is_finished(task))
+          continue;
         if (!winners.empty() && winners[write.field] != nullptr) continue;
         writers.resize(fields.size());
         const Task* first = std::exchange(writers[write.field], &task);
@@ -50,12 +51,16 @@ void on_behalf_of(Frame& frame, Task& task, const Part& part) {
     part();
   } catch (const Error& error) {
     task.state = TaskState::failed;
-    if (error.code() == Errc::invalid_value || error.code() == Errc::limit_exceeded || error.code() == Errc::unknown_node) throw;
-    throw frame.error(Errc::node_failed, task.node, concat("a router or reducer threw: ", error.what()), std::current_exception());
+    if (error.code() == Errc::invalid_value || error.code() == Errc::limit_exceeded ||
+        error.code() == Errc::unknown_node)
+      throw;
+    throw frame.error(Errc::node_failed, task.node, concat("a router or reducer threw: ", error.what()),
+                      std::current_exception());
   } catch (...) {
     task.state = TaskState::failed;
     const std::exception_ptr cause = std::current_exception();
-    throw frame.error(Errc::node_failed, task.node, concat("a router or reducer threw: ", describe_exception(cause)), cause);
+    throw frame.error(Errc::node_failed, task.node, concat("a router or reducer threw: ", describe_exception(cause)),
+                      cause);
   }
 }
 
@@ -87,7 +92,8 @@ void queue_updates(Frame& frame) {
       } else if (field.change == "append" && shown.is_array()) {
         for (Json& item : value.as_array()) shown.get_array().push_back(std::move(item));
       } else {
-        if (!shown.is_object() || !shown.get_object().contains("__writes__")) shown = JsonObject{{"__writes__", JsonArray{shown}}};
+        if (!shown.is_object() || !shown.get_object().contains("__writes__"))
+          shown = JsonObject{{"__writes__", JsonArray{shown}}};
         shown.at("__writes__").as_array().push_back(std::move(value));
       }
     }
@@ -195,7 +201,8 @@ void reduce(Frame& frame, bool consume) {
   }
   if (frontier.triggered.size() > 1) {
     std::ranges::sort(frontier.triggered);
-    frontier.triggered.erase(std::unique(frontier.triggered.begin(), frontier.triggered.end()), frontier.triggered.end());
+    frontier.triggered.erase(std::unique(frontier.triggered.begin(), frontier.triggered.end()),
+                             frontier.triggered.end());
   }
 }
 

@@ -28,7 +28,7 @@ struct Chooser {
     return *node;
   }
 
-  [[nodiscard]] NodeId resolve(const Target& target) const {
+  [[nodiscard]] NodeId resolve_target(const Target& target) const {
     const NodeId node = resolve(target.node);
     if (target.payload && node == end_node) refuse(END, "cannot be sent a payload");
     if (target.payload && target.payload.type() != *graph.nodes[node].input) {
@@ -46,7 +46,8 @@ void trigger(Frame& frame, NodeId from, NodeId to) {
   if (to == end_node) return;
   const Node& node = frame.graph.nodes[to];
   if (*node.input != *frame.graph.state->value) {
-    throw frame.error(Errc::unknown_node, from, concat("leads to ", quote(node.name), ", which takes a payload and so needs a Send"));
+    throw frame.error(Errc::unknown_node, from,
+                      concat("leads to ", quote(node.name), ", which takes a payload and so needs a Send"));
   }
   if (node.defer) {
     frame.frontier.deferred.insert(to);
@@ -70,9 +71,10 @@ class Successors final : public RouteSink {
     if (!target.payload) return go(std::string_view(target.node));
     std::vector<PendingSend>& sends = frame_.frontier.sends;
     if (const std::size_t limit = frame_.run.program.options.limits.tasks_in_step; sends.size() == limit) {
-      throw Error(Errc::limit_exceeded, concat("sends more than the limit of ", limit, " tasks into one step; send batches or raise Limits::tasks_in_step"));
+      throw Error(Errc::limit_exceeded, concat("sends more than the limit of ", limit,
+                                               " tasks into one step; send batches or raise Limits::tasks_in_step"));
     }
-    sends.push_back({chooser_.resolve(target), commanded_, std::move(target.payload)});
+    sends.push_back({chooser_.resolve_target(target), commanded_, std::move(target.payload)});
   }
 
  private:
@@ -89,12 +91,13 @@ void check_command(const Frame& frame, const Task& task) {
   const Frame* addressed = &frame;
   const Node* sender = &frame.node_of(task);
   if (task.output.to_parent) {
-    if (frame.inner == nullptr) throw frame.error(Errc::unknown_node, task.node, "returned a Command to the parent, but this is the top graph");
+    if (frame.inner == nullptr)
+      throw frame.error(Errc::unknown_node, task.node, "returned a Command to the parent, but this is the top graph");
     addressed = &frame.inner->parent;
     sender = &addressed->node_of(frame.inner->task);
   }
   const Chooser chooser{frame, task.node, addressed->graph, sender->commands};
-  for (const Target& target : task.output.go_to) (void)chooser.resolve(target);
+  for (const Target& target : task.output.go_to) (void)chooser.resolve_target(target);
 }
 
 void note_arrival(Frame& frame, const Task& task) {

@@ -27,7 +27,8 @@ void finish_step(Frame& frame) {
     frame.events.clear();
     for (Task& task : frame.tasks) save_task(frame, task);
     if (error.code() == Errc::invalid_value || error.code() == Errc::limit_exceeded) {
-      throw frame.error(error.code(), frame.tasks.size() == 1 ? std::optional(frame.tasks[0].node) : std::nullopt, error.what());
+      throw frame.error(error.code(), frame.tasks.size() == 1 ? std::optional(frame.tasks[0].node) : std::nullopt,
+                        error.what());
     }
     throw;
   }
@@ -44,8 +45,9 @@ Stop drive(Frame& frame, std::int64_t budget) {
   const bool journaled = frame.run.journal != nullptr;
   for (;; --budget) {
     if (budget == 0) {
-      throw frame.error(Errc::recursion_limit, {}, concat("reached the recursion limit of ", frame.run.options.recursion_limit,
-                                                          " steps; end the loop or raise RunOptions::recursion_limit"));
+      throw frame.error(Errc::recursion_limit, {},
+                        concat("reached the recursion limit of ", frame.run.options.recursion_limit,
+                               " steps; end the loop or raise RunOptions::recursion_limit"));
     }
     if (frame.tasks.empty()) return Stop::finished;
     if (journaled && held_at_gate(frame)) return Stop::paused;

@@ -62,22 +62,25 @@ struct Frame {
   Frontier frontier;
   boost::container::small_vector<Task, 6> tasks;
   std::vector<PendingSend> spent_sends;
-  std::int64_t step = 0;  ///< Of the tasks in hand.
-  bool resumed = false;   ///< They were loaded, and not planned by this call.
-  Provenance provenance;  ///< Kept only with a checkpointer.
+  std::int64_t step = 0;         ///< Of the tasks in hand.
+  bool resumed = false;          ///< They were loaded, and not planned by this call.
+  Provenance provenance;         ///< Kept only with a checkpointer.
   ChangeLog* changes = nullptr;  ///< Of the top graph, with a checkpointer.
   Subgraph* inner = nullptr;     ///< Null in the top graph.
   std::vector<Event> events;     ///< Held back until their step is stored.
 
   [[nodiscard]] const Node& node_of(const Task& task) const { return graph.nodes[task.node]; }
-  [[nodiscard]] const void* input_of(const Task& task) const { return task.send != nullptr ? task.send->payload.get() : state; }
+  [[nodiscard]] const void* input_of(const Task& task) const {
+    return task.send != nullptr ? task.send->payload.get() : state;
+  }
   /// Unique among the tasks of a top-level step, at every depth: "billing#9f2c/pay@2".
   [[nodiscard]] std::string path_of(const Task& task) const;
   [[nodiscard]] std::string_view task_prefix() const;
   [[nodiscard]] const TaskMemory* memory_of(const Task& task) const;
   [[nodiscard]] Event event(StreamMode mode, std::string_view node, Json data) const;
   /// An error that names the thread, the step and the node.
-  [[nodiscard]] Error error(Errc code, std::optional<NodeId> node, std::string_view problem, std::exception_ptr cause = {}) const;
+  [[nodiscard]] Error error(Errc code, std::optional<NodeId> node, std::string_view problem,
+                            std::exception_ptr cause = {}) const;
 };
 
 /// One try at a task: what its `Context` reads and changes.

@@ -30,7 +30,8 @@ void check_object(const JsonObject& schema, const Json& value, const JsonPath& a
 void check_schema(const Json& schema, const Json& value, const JsonPath& at) {
   if (!schema.is_object()) return;
   const JsonObject& rules = schema.get_object();
-  if (const Json* or_null = rules.if_contains("anyOf"); or_null != nullptr && !value.is_null()) check_schema(or_null->at(0), value, at);
+  if (const Json* or_null = rules.if_contains("anyOf"); or_null != nullptr && !value.is_null())
+    check_schema(or_null->at(0), value, at);
   const Json* type = rules.if_contains("type");
   if (type == nullptr) return;
   if (*type == "boolean") {
@@ -42,7 +43,8 @@ void check_schema(const Json& schema, const Json& value, const JsonPath& at) {
   } else if (*type == "string") {
     check_string(rules, value, at);
   } else if (*type == "array") {
-    for (std::size_t index = 0; const Json& item : read_array(value, at)) check_schema(rules.at("items"), item, {at, index++});
+    for (std::size_t index = 0; const Json& item : read_array(value, at))
+      check_schema(rules.at("items"), item, {at, index++});
   } else if (*type == "object") {
     check_object(rules, value, at);
   }

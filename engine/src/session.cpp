@@ -8,7 +8,8 @@ constexpr std::size_t max_thread_name = 1024;
 void check_thread_name(const std::string& thread) {
   const bool printable = std::ranges::none_of(thread, [](unsigned char byte) { return byte < ' '; });
   if (thread.empty() || thread.size() > max_thread_name || !printable || valid_utf8(thread) != thread) {
-    throw Error(Errc::invalid_input, concat("a thread's name must be 1 to ", max_thread_name, " bytes of printable UTF-8"));
+    throw Error(Errc::invalid_input,
+                concat("a thread's name must be 1 to ", max_thread_name, " bytes of printable UTF-8"));
   }
 }
 
@@ -22,8 +23,9 @@ void check_routes(Frame& frame) {
       return source && *source != end_node && may_lead_to(graph, *source, to);
     };
     if (from.empty() || std::ranges::any_of(from, leads_there)) return;
-    throw Error(Errc::graph_mismatch, concat("it stands between ", quote(join(from)), " and ", quote(graph.path_of(to)),
-                                             ", a route that the graph no longer has; raise the graph's version and declare add_migration"));
+    throw Error(Errc::graph_mismatch,
+                concat("it stands between ", quote(join(from)), " and ", quote(graph.path_of(to)),
+                       ", a route that the graph no longer has; raise the graph's version and declare add_migration"));
   };
   std::ranges::for_each(frame.frontier.triggered, check);
   for (const PendingSend& send : frame.frontier.sends) check(send.node);
@@ -35,7 +37,9 @@ void check_routes(Frame& frame) {
     }
     const TaskMemory* memory = frame.memory_of(task);
     if (memory == nullptr || memory->steps.empty() || task.state == TaskState::finished) continue;
-    if (!node.inner) throw Error(Errc::graph_mismatch, concat("it stands inside ", quote(graph.path_of(task.node)), ", which is no longer a subgraph"));
+    if (!node.inner)
+      throw Error(Errc::graph_mismatch,
+                  concat("it stands inside ", quote(graph.path_of(task.node)), ", which is no longer a subgraph"));
     Subgraph inner(frame, task);
     check_routes(inner.frame);
   }
@@ -45,7 +49,8 @@ void check_routes(Frame& frame) {
 
 Checkpointer& checkpointer_of(const Program& program) {
   if (!program.options.checkpointer) {
-    throw Error(Errc::invalid_input, concat("graph ", quote(program.spec.name), " keeps no threads; pass a checkpointer in CompileOptions"));
+    throw Error(Errc::invalid_input,
+                concat("graph ", quote(program.spec.name), " keeps no threads; pass a checkpointer in CompileOptions"));
   }
   return *program.options.checkpointer;
 }
@@ -60,10 +65,12 @@ Session::Session(const Program& program, std::string thread, const RunOptions& o
   Checkpointer& checkpointer = checkpointer_of(program);
   check_thread_name(thread_);
   if (access != Access::read && !(claim_ = checkpointer.try_claim(thread_))) {
-    throw Error(Errc::busy, concat("thread ", quote(thread_), " is busy with another run; try again when that stops"), {.thread = thread_});
+    throw Error(Errc::busy, concat("thread ", quote(thread_), " is busy with another run; try again when that stops"),
+                {.thread = thread_});
   }
   stored_ = checkpointer.load(thread_);
-  if (!stored_ && access == Access::change) throw Error(Errc::not_found, concat("there is no thread ", quote(thread_)), {.thread = thread_});
+  if (!stored_ && access == Access::change)
+    throw Error(Errc::not_found, concat("there is no thread ", quote(thread_)), {.thread = thread_});
 
   decoding([&] {
     if (stored_ && stored_->info.graph != program.spec.name) {
@@ -85,8 +92,11 @@ void Session::decoding(const std::function<void()>& read) const {
     if (error.code() != Errc::graph_mismatch && error.code() != Errc::invalid_value) throw;
     const std::string checkpoint = run_.journal != nullptr ? concat(" at checkpoint ", run_.journal->checkpoint()) : "";
     throw Error(Errc::graph_mismatch,
-                concat("graph ", quote(program_.spec.name), " cannot use thread ", quote(thread_), checkpoint, ": ", error.what(),
-                       error.code() == Errc::invalid_value ? "; raise the graph's version and declare the change with add_migration" : ""),
+                concat("graph ", quote(program_.spec.name), " cannot use thread ", quote(thread_), checkpoint, ": ",
+                       error.what(),
+                       error.code() == Errc::invalid_value
+                           ? "; raise the graph's version and declare the change with add_migration"
+                           : ""),
                 {.thread = thread_});
   }
 }
@@ -112,7 +122,9 @@ void Session::load_progress() {
 const std::vector<Record>& Session::lineage_of(CheckpointId checkpoint) {
   if (stored_ && (checkpoint == 0 || checkpoint == stored_->lineage.back().id)) return stored_->lineage;
   if (earlier_.empty()) earlier_ = checkpointer_of(program_).lineage(thread_, checkpoint);
-  if (earlier_.empty()) throw Error(Errc::not_found, concat("thread ", quote(thread_), " has no checkpoint ", checkpoint), {.thread = thread_});
+  if (earlier_.empty())
+    throw Error(Errc::not_found, concat("thread ", quote(thread_), " has no checkpoint ", checkpoint),
+                {.thread = thread_});
   return earlier_;
 }
 
@@ -200,7 +212,8 @@ void visit_task(Frame& frame, const std::string& path, const std::function<void(
       return visit_task(inner.frame, path, visit);
     }
   }
-  throw Error(Errc::graph_mismatch, concat("thread ", quote(frame.run.thread), " waits at ", quote(path), ", which the graph no longer has"));
+  throw Error(Errc::graph_mismatch,
+              concat("thread ", quote(frame.run.thread), " waits at ", quote(path), ", which the graph no longer has"));
 }
 
 }  // namespace stepgraph::detail

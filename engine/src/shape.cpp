@@ -45,7 +45,8 @@ void check_shape(const Graph& graph, Findings& findings) {
     const auto add = [&](NodeId to) { boost::add_edge(id, to == end_node ? end : to, routes); };
     if (for_each_successor(graph, node, add)) boost::add_edge(id, hub, routes);
     if (id == start_node && boost::out_degree(id, routes) == 0 && !node.edge_to_end) {
-      findings.errors.push_back(concat("nothing follows ", quote(graph.path_of(start_node)), "; add an edge from START"));
+      findings.errors.push_back(
+          concat("nothing follows ", quote(graph.path_of(start_node)), "; add an edge from START"));
       return;
     }
     if (node.edge_to_end || boost::out_degree(id, routes) == 0) add(end_node);
@@ -62,7 +63,8 @@ void check_shape(const Graph& graph, Findings& findings) {
     }
   }
   if (trapped.empty()) return;
-  findings.warnings.push_back(concat("no route leads from ", join(trapped), " to END, so only the recursion limit ends a run there"));
+  findings.warnings.push_back(
+      concat("no route leads from ", join(trapped), " to END, so only the recursion limit ends a run there"));
 }
 
 bool may_lead_to(const Graph& graph, NodeId from, NodeId to) {

@@ -44,7 +44,8 @@ Namespace namespace_of(std::string_view address) {
 std::partial_ordering compare(const Json& a, const Json& b) {
   const auto exact = [](const Json& number) -> long double {
     if (number.is_double()) return number.get_double();
-    return number.is_int64() ? static_cast<long double>(number.get_int64()) : static_cast<long double>(number.get_uint64());
+    return number.is_int64() ? static_cast<long double>(number.get_int64())
+                             : static_cast<long double>(number.get_uint64());
   };
   if (a.is_number() && b.is_number()) return exact(a) <=> exact(b);
   if (a.is_string() && b.is_string()) return std::string_view(a.get_string()) <=> std::string_view(b.get_string());
@@ -58,7 +59,8 @@ bool passes(std::string_view test, std::partial_ordering order) {
   if (test == "$gte") return std::is_gteq(order);
   if (test == "$lt") return std::is_lt(order);
   if (test == "$lte") return std::is_lteq(order);
-  throw Error(Errc::invalid_input, concat("a filter has the unknown operator ", quote(test), "; use $eq, $ne, $gt, $gte, $lt or $lte"));
+  throw Error(Errc::invalid_input,
+              concat("a filter has the unknown operator ", quote(test), "; use $eq, $ne, $gt, $gte, $lt or $lte"));
 }
 
 /// Looks at the whole filter even after a mismatch, so that a wrong operator is always reported.
@@ -85,7 +87,12 @@ void Store::scan_live(const std::string& first, const std::string& last, const s
 }
 
 Item Store::Row::item() const {
-  return {namespace_of(address), address.substr(address.find(key_start) + 1), parse_json(value), created_at, updated_at, expires_at};
+  return {namespace_of(address),
+          address.substr(address.find(key_start) + 1),
+          parse_json(value),
+          created_at,
+          updated_at,
+          expires_at};
 }
 
 std::optional<Item> Store::get(const Namespace& space, const std::string& key) {
@@ -95,7 +102,8 @@ std::optional<Item> Store::get(const Namespace& space, const std::string& key) {
   return found;
 }
 
-void Store::put(const Namespace& space, const std::string& key, const Json& value, std::optional<Duration> time_to_live) {
+void Store::put(const Namespace& space, const std::string& key, const Json& value,
+                std::optional<Duration> time_to_live) {
   const Time now = clock_();
   Row row{address_of(space, key), dump_json(value), now, now, {}};
   if (time_to_live) row.expires_at = now + std::min<Duration>(*time_to_live, std::chrono::years(1000));

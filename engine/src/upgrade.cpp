@@ -13,7 +13,8 @@ std::string renamed(const std::map<std::string, std::string>& renames, const std
 Upgrade::Upgrade(const Program& program, int stored_version) : state_(*program.spec.state->value) {
   const GraphSpec& spec = program.spec;
   const auto refuse = [&](std::string_view remedy) {
-    throw Error(Errc::graph_mismatch, concat("it was stored by version ", stored_version, " of the graph, and this is version ", spec.version, "; ", remedy));
+    throw Error(Errc::graph_mismatch, concat("it was stored by version ", stored_version,
+                                             " of the graph, and this is version ", spec.version, "; ", remedy));
   };
   if (stored_version > spec.version) refuse("use the newer program");
   for (int version = stored_version; version < spec.version; ++version) {

@@ -32,6 +32,7 @@ class SqliteCheckpointer : public Checkpointer {
 
 /// Opens a database. A new one is readable by its owner alone.
 /// Throws `Errc::invalid_input`, leaving the file as it is, if it is not a stepgraph database or is of a newer format.
-[[nodiscard]] std::shared_ptr<SqliteCheckpointer> sqlite(const std::filesystem::path& file, const SqliteOptions& options = {});
+[[nodiscard]] std::shared_ptr<SqliteCheckpointer> sqlite(const std::filesystem::path& file,
+                                                         const SqliteOptions& options = {});
 
 }  // namespace stepgraph

@@ -189,7 +189,8 @@ struct Codec<E> {
   static void read(const Json& json, E& value, const JsonPath& at) {
     if constexpr (named) {
       using Enumerators = boost::describe::describe_enumerators<E>;
-      const std::size_t index = detail::choose(detail::read_string(json, at), detail::names_in(Enumerators{}), "value", at);
+      const std::size_t index =
+          detail::choose(detail::read_string(json, at), detail::names_in(Enumerators{}), "value", at);
       std::size_t position = 0;
       boost::mp11::mp_for_each<Enumerators>([&](auto enumerator) {
         if (position++ == index) value = enumerator.value;

@@ -9,9 +9,9 @@ inline constexpr const char* END = "__end__";
 
 /// Where a router or a `Command` sends the run: a node's name, `END`, or a `Send`.
 struct Target {
-  Target(const char* name) : node(name) {}              // NOLINT(google-explicit-constructor)
-  Target(std::string name) : node(std::move(name)) {}   // NOLINT(google-explicit-constructor)
-  Target(std::string_view name) : node(name) {}         // NOLINT(google-explicit-constructor)
+  Target(const char* name) : node(name) {}             // NOLINT(google-explicit-constructor)
+  Target(std::string name) : node(std::move(name)) {}  // NOLINT(google-explicit-constructor)
+  Target(std::string_view name) : node(name) {}        // NOLINT(google-explicit-constructor)
 
   std::string node;
   detail::Box payload;
@@ -22,7 +22,8 @@ using Targets = std::vector<Target>;
 struct Send : Target {
   template <class Payload>
   Send(std::string name, Payload&& value) : Target(std::move(name)) {
-    using Stored = std::conditional_t<std::is_same_v<std::decay_t<Payload>, const char*>, std::string, std::decay_t<Payload>>;
+    using Stored =
+        std::conditional_t<std::is_same_v<std::decay_t<Payload>, const char*>, std::string, std::decay_t<Payload>>;
     payload = detail::Box(std::in_place_type<Stored>, std::forward<Payload>(value));
   }
 };

@@ -16,7 +16,9 @@ class RunHandle {
   [[nodiscard]] const std::string& thread() const { return thread_; }
   void cancel() { runner_.request_stop(); }
   /// Whether the run has stopped, after waiting up to `duration` for it.
-  [[nodiscard]] bool wait_for(Duration duration) const { return result_.wait_for(duration) == std::future_status::ready; }
+  [[nodiscard]] bool wait_for(Duration duration) const {
+    return result_.wait_for(duration) == std::future_status::ready;
+  }
   /// Waits for the run, and returns or throws what `invoke` would. Call it once.
   Result<S> get() { return result_.get(); }
 
@@ -111,7 +113,8 @@ class CompiledGraph {
   }
 
   /// Says that an effect in doubt did not happen, so that it runs again with the same key.
-  Result<S> settle_not_done(const std::string& request, const Decision& decision = {}, const RunOptions& options = {}) const {
+  Result<S> settle_not_done(const std::string& request, const Decision& decision = {},
+                            const RunOptions& options = {}) const {
     return answer(request, JsonObject{{"done", false}}, decision, options);
   }
 
@@ -122,7 +125,9 @@ class CompiledGraph {
 
   /// Edits the state as if a node had written `values`. Open requests are replaced, and approvals are void.
   Result<S> update_state(const std::string& thread, Update<S> values, const UpdateOptions& options = {}) const {
-    return call([&](detail::Into into) { detail::update_state(*program_, thread, std::move(values).release(), options, into); });
+    return call([&](detail::Into into) {
+      detail::update_state(*program_, thread, std::move(values).release(), options, into);
+    });
   }
 
   // NOLINTEND(modernize-use-nodiscard)
@@ -161,7 +166,9 @@ class CompiledGraph {
   [[nodiscard]] const std::string& description() const { return detail::spec_of(*program_).description; }
   /// What `compile` found odd but not wrong.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return detail::warnings_of(*program_); }
-  [[nodiscard]] std::string draw(DrawFormat format = DrawFormat::mermaid) const { return detail::draw(*program_, format); }
+  [[nodiscard]] std::string draw(DrawFormat format = DrawFormat::mermaid) const {
+    return detail::draw(*program_, format);
+  }
   [[nodiscard]] const std::shared_ptr<Checkpointer>& checkpointer() const {
     return detail::options_of(*program_).checkpointer;
   }
@@ -169,7 +176,8 @@ class CompiledGraph {
   /// The same graph with its state seen as JSON, for code that serves graphs of many types.
   [[nodiscard]] CompiledGraph<Json> untyped() const { return CompiledGraph<Json>(program_); }
   /// The same graph on other storage.
-  [[nodiscard]] CompiledGraph with_storage(std::shared_ptr<Checkpointer> threads, std::shared_ptr<Store> store = {}) const {
+  [[nodiscard]] CompiledGraph with_storage(std::shared_ptr<Checkpointer> threads,
+                                           std::shared_ptr<Store> store = {}) const {
     return CompiledGraph(detail::rebind(*program_, std::move(threads), std::move(store)));
   }
 
@@ -190,7 +198,8 @@ class CompiledGraph {
 
   [[nodiscard]] Result<S> decide(const std::string& request, detail::Verdict verdict, const Json& answer,
                                  const Decision& decision, const RunOptions& options) const {
-    return call([&](detail::Into into) { detail::decide(*program_, request, verdict, answer, decision, options, into); });
+    return call(
+        [&](detail::Into into) { detail::decide(*program_, request, verdict, answer, decision, options, into); });
   }
 
   std::shared_ptr<const detail::Program> program_;

@@ -41,7 +41,8 @@ class Context {
   template <class T>
   [[nodiscard]] const T& get() const {
     const T* value = std::any_cast<T>(&run_context());
-    if (value == nullptr) throw Error(Errc::invalid_input, "RunOptions::context is not of the type that this node asks for");
+    if (value == nullptr)
+      throw Error(Errc::invalid_input, "RunOptions::context is not of the type that this node asks for");
     return *value;
   }
 
@@ -76,8 +77,8 @@ class Context {
     if constexpr (std::is_void_v<R>) {
       perform(name, [&call](std::string_view key) { return call(key), Json(); }, options, detail::value_type<Json>());
     } else {
-      return from_json<R>(
-          perform(name, [&call](std::string_view key) { return to_json(call(key)); }, options, detail::value_type<R>()));
+      return from_json<R>(perform(
+          name, [&call](std::string_view key) { return to_json(call(key)); }, options, detail::value_type<R>()));
     }
   }
 

@@ -31,9 +31,9 @@ enum class Errc {
   storage,  ///< The database refused a read or a write.
   damaged,  ///< Stored bytes are not what was written.
 };
-BOOST_DESCRIBE_ENUM(Errc, invalid_graph, invalid_input, invalid_value, not_found, unknown_node, ambiguous_update,
-                    busy, stale, already_decided, in_doubt, graph_mismatch, node_failed, conflicting_writes,
-                    recursion_limit, timeout, cancelled, limit_exceeded, storage, damaged)
+BOOST_DESCRIBE_ENUM(Errc, invalid_graph, invalid_input, invalid_value, not_found, unknown_node, ambiguous_update, busy,
+                    stale, already_decided, in_doubt, graph_mismatch, node_failed, conflicting_writes, recursion_limit,
+                    timeout, cancelled, limit_exceeded, storage, damaged)
 
 /// Every failure that stepgraph reports. `what()` says where, what, and what to do next.
 class Error : public std::runtime_error {

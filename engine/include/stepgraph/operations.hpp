@@ -14,7 +14,8 @@ namespace stepgraph {
 /// The thread's newest checkpoint as it was stored, without migrations or the writes of a half-finished step.
 [[nodiscard]] Result<Json> read_thread(Checkpointer& checkpointer, const std::string& thread);
 [[nodiscard]] Json read_values(Checkpointer& checkpointer, const std::string& thread, CheckpointId checkpoint);
-[[nodiscard]] std::vector<CheckpointInfo> read_history(Checkpointer& checkpointer, const std::string& thread, Page page = {});
+[[nodiscard]] std::vector<CheckpointInfo> read_history(Checkpointer& checkpointer, const std::string& thread,
+                                                       Page page = {});
 /// The attempts in a page of the thread's records, oldest first.
 [[nodiscard]] std::vector<TraceEntry> read_trace(Checkpointer& checkpointer, const std::string& thread, Page page = {});
 /// The input that a request showed to whoever decided it.

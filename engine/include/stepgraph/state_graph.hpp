@@ -31,16 +31,20 @@ class StateGraph {
   /// input, and `out` turns the subgraph's final state into this node's update.
   template <class Inner, class In>
   StateGraph& add_subgraph(std::string name, const StateGraph<Inner>& graph, In in,
-                           std::type_identity_t<std::function<Update<S>(const Inner&)>> out, NodeOptions<S> options = {}) {
+                           std::type_identity_t<std::function<Update<S>(const Inner&)>> out,
+                           NodeOptions<S> options = {}) {
     using Input = typename detail::NodeInput<In, S>::type;
     static_assert(std::is_invocable_r_v<Update<Inner>, const In&, const Input&>,
                   "the mapping into a subgraph returns an Update of the subgraph's state");
     detail::NodeSpec& node = add(std::move(name), std::move(options));
     node.input = &detail::value_type<Input>();
-    node.subgraph = {
-        std::make_shared<detail::GraphSpec>(graph.spec_),
-        [in = std::move(in)](const void* input) -> detail::Writes { return in(*static_cast<const Input*>(input)).release(); },
-        [out = std::move(out)](const void* inner) -> detail::Writes { return out(*static_cast<const Inner*>(inner)).release(); }};
+    node.subgraph = {std::make_shared<detail::GraphSpec>(graph.spec_),
+                     [in = std::move(in)](const void* input) -> detail::Writes {
+                       return in(*static_cast<const Input*>(input)).release();
+                     },
+                     [out = std::move(out)](const void* inner) -> detail::Writes {
+                       return out(*static_cast<const Inner*>(inner)).release();
+                     }};
     return *this;
   }
 

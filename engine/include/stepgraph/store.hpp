@@ -34,7 +34,8 @@ class Store {
 
   [[nodiscard]] std::optional<Item> get(const Namespace& space, const std::string& key);
   /// Adds or replaces an item. After `time_to_live` it is gone.
-  void put(const Namespace& space, const std::string& key, const Json& value, std::optional<Duration> time_to_live = {});
+  void put(const Namespace& space, const std::string& key, const Json& value,
+           std::optional<Duration> time_to_live = {});
   void erase(const Namespace& space, const std::string& key);
   /// The matching items in `prefix` and below it, by namespace and then key.
   [[nodiscard]] std::vector<Item> search(const Namespace& prefix, const Search& search = {});
@@ -57,7 +58,8 @@ class Store {
   virtual void write(const Row& row) = 0;
   virtual void remove(const std::string& address) = 0;
   /// Visits the rows with `first <= address <= last` in order, until `visit` returns false.
-  virtual void scan(const std::string& first, const std::string& last, const std::function<bool(const Row&)>& visit) = 0;
+  virtual void scan(const std::string& first, const std::string& last,
+                    const std::function<bool(const Row&)>& visit) = 0;
 
  private:
   void scan_live(const std::string& first, const std::string& last, const std::function<bool(const Row&)>& visit);

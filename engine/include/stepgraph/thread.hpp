@@ -35,7 +35,7 @@ struct Request {
   int graph_version = 0;
   Json question{};
   Json answer_schema{};  ///< The JSON Schema of the answer, or of the result of an effect in doubt.
-  Json shown{};  ///< The task's input, where that is not simply the state at `checkpoint`.
+  Json shown{};          ///< The task's input, where that is not simply the state at `checkpoint`.
   Time created_at{};
   std::optional<Time> expires_at{};
 
@@ -48,8 +48,8 @@ struct Request {
   bool operator==(const Request&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(Request, (),
-                      (id, thread, node, task, kind, checkpoint, graph_version, question, answer_schema, shown, created_at, expires_at,
-                       status, by, comment, answer, decided_at))
+                      (id, thread, node, task, kind, checkpoint, graph_version, question, answer_schema, shown,
+                       created_at, expires_at, status, by, comment, answer, decided_at))
 
 /// A join that some of its sources reached, and others did not.
 struct UnfiredJoin {

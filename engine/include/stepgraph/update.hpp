@@ -10,7 +10,8 @@ struct Write {
   template <class T, class V>
   Write(std::uint16_t index, bool replaces, std::in_place_type_t<T> type, V&& written)
       : value(type, std::forward<V>(written)), field(index), overwrite(replaces) {}
-  Write(std::uint16_t index, bool replaces, Box written) : value(std::move(written)), field(index), overwrite(replaces) {}
+  Write(std::uint16_t index, bool replaces, Box written)
+      : value(std::move(written)), field(index), overwrite(replaces) {}
 
   Box value;
   std::uint16_t field;

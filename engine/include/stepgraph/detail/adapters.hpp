@@ -82,7 +82,9 @@ NodeSpec node_spec(std::string name, NodeOptions<S> options) {
     };
   }
   if (options.cache_key) {
-    node.cache_key = [key = std::move(options.cache_key)](const void* state) { return key(*static_cast<const S*>(state)); };
+    node.cache_key = [key = std::move(options.cache_key)](const void* state) {
+      return key(*static_cast<const S*>(state));
+    };
   }
   return node;
 }

@@ -33,7 +33,8 @@ class Box {
  public:
   static constexpr std::size_t capacity = 32;
   template <class T>
-  static constexpr bool fits = sizeof(T) <= capacity && alignof(T) <= alignof(void*) && std::is_nothrow_move_constructible_v<T>;
+  static constexpr bool fits =
+      sizeof(T) <= capacity && alignof(T) <= alignof(void*) && std::is_nothrow_move_constructible_v<T>;
 
   Box() = default;
   template <class T, class... Args>
@@ -108,7 +109,8 @@ const ValueType& value_type() {
       .move_assign = [](void* from, void* to) { *static_cast<T*>(to) = std::move(*static_cast<T*>(from)); },
       .write = [](JsonWriter& out, const void* value,
                   const JsonPath& at) { Codec<T>::write(out, *static_cast<const T*>(value), at); },
-      .read = [](const Json& json, void* value, const JsonPath& at) { Codec<T>::read(json, *static_cast<T*>(value), at); },
+      .read = [](const Json& json, void* value,
+                 const JsonPath& at) { Codec<T>::read(json, *static_cast<T*>(value), at); },
       .schema = &json_schema<T>,
   };
   return type;

@@ -24,12 +24,14 @@ const std::vector<std::string>& warnings_of(const Program& program);
 std::string draw(const Program& program, DrawFormat format);
 
 void invoke(const Program& program, Writes&& input, const RunOptions& options, Into into);
-void resume(const Program& program, const std::string& thread, const Answers& answers, const RunOptions& options, Into into);
+void resume(const Program& program, const std::string& thread, const Answers& answers, const RunOptions& options,
+            Into into);
 void recover(const Program& program, const std::string& thread, const RunOptions& options, Into into);
 void replay(const Program& program, const std::string& thread, CheckpointId from, const RunOptions& options, Into into);
 void decide(const Program& program, const std::string& request, Verdict verdict, const Json& answer,
             const Decision& decision, const RunOptions& options, Into into);
-void update_state(const Program& program, const std::string& thread, Writes&& writes, const UpdateOptions& options, Into into);
+void update_state(const Program& program, const std::string& thread, Writes&& writes, const UpdateOptions& options,
+                  Into into);
 void get_state(const Program& program, const std::string& thread, Into into);
 void read_checkpoint(const Program& program, const std::string& thread, CheckpointId checkpoint, void* values);
 std::vector<CheckpointInfo> get_history(const Program& program, const std::string& thread, Page page);

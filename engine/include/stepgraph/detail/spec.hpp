@@ -80,7 +80,7 @@ struct GraphSpec {
   std::vector<RouterSpec> routers{};
   std::vector<std::uint16_t> input_fields{};  ///< Empty: all.
   std::function<Writes(const void* state)> prepare{};
-  std::map<int, Migration> migrations{};      ///< By the version that they start from.
+  std::map<int, Migration> migrations{};  ///< By the version that they start from.
 };
 
 }  // namespace stepgraph::detail
