@@ -24,6 +24,19 @@ Checkpointer::Claim claim_if_idle(Checkpointer& checkpointer, const ThreadInfo& 
   return idle ? claim : nullptr;
 }
 
+void add_newest_first(const std::string& thread, const Record& record, std::vector<TraceEntry>& trace) {
+  try {
+    const auto entries = from_json<std::vector<std::vector<Json>>>(parse_json(record.trace));
+    for (const auto& entry : entries | std::views::reverse) {
+      trace.push_back({record.id, record.step, from_json<std::string>(entry.at(0)), from_json<int>(entry.at(1)),
+                       from_json<Duration>(entry.at(2)), from_json<std::vector<std::string>>(entry.at(3)),
+                       entry.size() > 4 ? from_json<std::string>(entry[4]) : ""});
+    }
+  } catch (const std::exception& error) {
+    report_damage(thread, record.id, error.what());
+  }
+}
+
 /// Removes all but the newest `keep` checkpoints. Returns whether there were more.
 bool trim(Checkpointer& checkpointer, const std::string& thread, std::size_t keep) {
   std::vector<Record> kept = checkpointer.records(thread, {.limit = keep + 1}, true);
@@ -98,19 +111,15 @@ std::vector<CheckpointInfo> read_history(Checkpointer& checkpointer, const std::
 
 std::vector<TraceEntry> read_trace(Checkpointer& checkpointer, const std::string& thread, Page page) {
   std::vector<TraceEntry> trace;
-  const std::vector<Record> records = checkpointer.records(thread, page, false);
-  for (const Record& record : records | std::views::reverse) {
-    if (record.trace.empty()) continue;
-    try {
-      for (const auto& entry : from_json<std::vector<std::vector<Json>>>(parse_json(record.trace))) {
-        trace.push_back({record.id, record.step, from_json<std::string>(entry.at(0)), from_json<int>(entry.at(1)),
-                         from_json<Duration>(entry.at(2)), from_json<std::vector<std::string>>(entry.at(3)),
-                         entry.size() > 4 ? from_json<std::string>(entry[4]) : ""});
-      }
-    } catch (const std::exception& error) {
-      report_damage(thread, record.id, error.what());
+  while (trace.size() < page.limit) {
+    const std::vector<Record> records = checkpointer.records(thread, {.before = page.before}, false);
+    if (records.empty()) break;
+    page.before = records.back().id;
+    for (const Record& record : records) {
+      if (trace.size() < page.limit && !record.trace.empty()) add_newest_first(thread, record, trace);
     }
   }
+  std::ranges::reverse(trace);
   return trace;
 }
 
@@ -120,12 +129,17 @@ Json read_shown(Checkpointer& checkpointer, const Request& request) {
                                                : read_values(checkpointer, request.thread, request.checkpoint);
 }
 
-std::vector<ThreadInfo> abandoned_threads(Checkpointer& checkpointer) {
-  std::vector<ThreadInfo> running = checkpointer.threads({.status = Status::running});
+std::vector<ThreadInfo> abandoned_threads(Checkpointer& checkpointer, ThreadQuery query) {
+  query.status = Status::running;
+  const std::size_t offset = std::exchange(query.offset, 0);
+  const std::size_t limit = std::exchange(query.limit, SIZE_MAX);
+  std::vector<ThreadInfo> running = checkpointer.threads(query);
   // Listed again after the look at the claim, since the run may have ended in between.
   std::erase_if(running, [&](const ThreadInfo& info) {
     return checkpointer.is_claimed(info.thread) || checkpointer.threads({.thread = info.thread}) != std::vector{info};
   });
+  running.erase(running.begin(), running.begin() + static_cast<std::ptrdiff_t>(std::min(offset, running.size())));
+  running.resize(std::min(limit, running.size()));
   return running;
 }
 

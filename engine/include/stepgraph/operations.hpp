@@ -16,13 +16,13 @@ namespace stepgraph {
 [[nodiscard]] Json read_values(Checkpointer& checkpointer, const std::string& thread, CheckpointId checkpoint);
 [[nodiscard]] std::vector<CheckpointInfo> read_history(Checkpointer& checkpointer, const std::string& thread,
                                                        Page page = {});
-/// The attempts in a page of the thread's records, oldest first.
+/// The newest `page.limit` attempts, and the rest of the oldest one's record. Oldest first.
 [[nodiscard]] std::vector<TraceEntry> read_trace(Checkpointer& checkpointer, const std::string& thread, Page page = {});
 /// The input that a request showed to whoever decided it.
 [[nodiscard]] Json read_shown(Checkpointer& checkpointer, const Request& request);
 
 /// The threads that a dead process left running. `CompiledGraph::recover` continues each.
-[[nodiscard]] std::vector<ThreadInfo> abandoned_threads(Checkpointer& checkpointer);
+[[nodiscard]] std::vector<ThreadInfo> abandoned_threads(Checkpointer& checkpointer, ThreadQuery query = {});
 
 /// Removes all that is stored of a thread. Throws `Errc::not_found`, or `busy` while it runs.
 void delete_thread(Checkpointer& checkpointer, const std::string& thread);

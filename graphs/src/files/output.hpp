@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <stepgraph/text.hpp>
+
+namespace stepgraph::shop {
+
+/// CSV in which no cell can become a formula. Unless it is all ASCII, a byte order mark tells spreadsheets it is UTF-8.
+[[nodiscard]] std::string to_csv(const TextRows& rows);
+
+/// Creates the file's folder if need be. The file is whole and on disk on return, and never seen in part.
+void write_file(const std::filesystem::path& file, std::string_view content);
+
+}  // namespace stepgraph::shop

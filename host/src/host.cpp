@@ -1,0 +1,187 @@
+#include <iostream>
+#include <stepgraph/text.hpp>
+
+#include "commands.hpp"
+#include "graph_input.hpp"
+
+namespace stepgraph {
+namespace host {
+namespace {
+
+using Takes = Flag::Takes;
+
+struct Command {
+  std::string_view name;
+  std::vector<std::string_view> operands;
+  std::string_view options;
+  std::string_view purpose;
+  ExitCode (*perform)(Invocation&);
+  std::vector<Flag> flags{};
+};
+
+std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
+  flags.insert(flags.end(), more.begin(), more.end());
+  return flags;
+}
+
+const std::vector<Flag> common{
+    {"db"}, {"config"}, {"json", Takes::nothing}, {"help", Takes::nothing}, {"version", Takes::nothing}};
+const std::vector<Flag> running{{"recursion-limit"}, {"deadline"}};
+const std::vector<Flag> starting = running + std::vector<Flag>{{"input"}, {"thread"}};
+
+std::vector<Command> commands() {
+  const std::vector<Flag> deciding = running + std::vector<Flag>{{"by"}, {"comment"}};
+  const std::vector<Flag> paging{{"limit"}, {"before"}};
+  return {
+      {"graphs", {}, "", "List the graphs and their flags", list_graphs},
+      {"draw", {"GRAPH"}, "[--format mermaid|dot]", "Draw a graph", draw, {{"format"}}},
+      {"run", {"GRAPH"}, "[--FIELD VALUE]... [--input JSON|@FILE] [--thread ID]", "Start a run", run, starting},
+      {"pending", {}, "", "List the requests that wait for a person", list_pending},
+      {"approve",
+       {"REQUEST"},
+       "[--by NAME] [--comment TEXT] [--set /POINTER=VALUE]...",
+       "Open a gate and run on",
+       approve,
+       deciding + std::vector<Flag>{{"set", Takes::values}}},
+      {"reject", {"REQUEST"}, "[--by NAME] [--comment TEXT]", "Refuse a request", reject, deciding},
+      {"answer",
+       {"REQUEST", "JSON"},
+       "[--by NAME] [--comment TEXT]",
+       "Answer a question, or settle a doubt",
+       answer,
+       deciding},
+      {"resume",
+       {"THREAD"},
+       "| --all",
+       "Go on after a crash, failure or cancel; passes no gate",
+       resume,
+       running + std::vector<Flag>{{"all", Takes::nothing}}},
+      {"threads",
+       {},
+       "[--status S] [--graph G] [--older-than AGE] [--limit N] [--offset N]",
+       "List threads, newest first",
+       list_threads,
+       {{"status"}, {"graph"}, {"older-than"}, {"limit"}, {"offset"}}},
+      {"show",
+       {"THREAD"},
+       "[--checkpoint ID]",
+       "Show a thread's state, requests and decisions",
+       show,
+       {{"checkpoint"}}},
+      {"history",
+       {"THREAD"},
+       "[--limit N] [--before ID]",
+       "List a thread's checkpoints and decisions",
+       history,
+       paging},
+      {"trace", {"THREAD"}, "[--limit N] [--before ID]", "List each attempt at each node", trace, paging},
+      {"init", {}, "", "Create the database", init},
+      {"delete", {"THREAD"}, "", "Remove all that is stored of a thread", remove_thread},
+      {"prune",
+       {},
+       "[--older-than AGE] [--keep N] [--keep-checkpoints N] [--graph G]",
+       "Remove old threads and checkpoints",
+       prune_threads,
+       {{"older-than"}, {"keep"}, {"keep-checkpoints"}, {"graph"}}},
+      {"backup", {"FILE"}, "", "Copy the database, while runs go on", backup},
+  };
+}
+
+std::string synopsis(const Command& command) {
+  return concat(command.name, command.operands.empty() ? "" : " ", join(command.operands, " "),
+                command.options.empty() ? "" : " ", command.options);
+}
+
+std::string usage(const std::string& program) {
+  std::string text = concat("Usage: ", program, " COMMAND [--db PATH] [--config FILE] [--json]\n\n");
+  for (const Command& command : commands()) text += concat("  ", synopsis(command), "\n      ", command.purpose, '\n');
+  return text +
+         "\nCommands that run a graph also take --recursion-limit N and --deadline AGE. An AGE is like 90s, 30m, 12h "
+         "or 7d.\n";
+}
+
+int dispatch(const std::string& program, const std::vector<HostedGraph>& graphs,
+             const std::vector<std::string>& tokens) {
+  // Which flags exist depends on the command and its graph, so those are found first.
+  const Arguments outline(tokens, common + starting, true);
+  const std::vector<std::string>& words = outline.words();
+  if (outline.has("version")) return std::cout << "stepgraph " STEPGRAPH_VERSION "\n", exit_ok;
+  if (words.empty() && !outline.has("help")) return std::cerr << usage(program), exit_bad_input;
+  if (words.empty() || words[0] == "help" || words[0] == "-h") return std::cout << usage(program), exit_ok;
+
+  const std::vector<Command> all = commands();
+  const auto command = std::ranges::find(all, words[0], &Command::name);
+  if (command == all.end()) bad_usage(concat("there is no command ", quote(words[0]), "; see ", program, " --help"));
+  const AnyGraph* graph = command->name == "run" && words.size() > 1 ? &graph_named(graphs, words[1]).graph : nullptr;
+  const std::string command_usage = concat("Usage: ", program, ' ', synopsis(*command));
+  if (outline.has("help")) {
+    std::cout << command_usage << '\n'
+              << command->purpose << ".\n"
+              << (graph != nullptr ? '\n' + graph_usage(*graph) : "");
+    return exit_ok;
+  }
+
+  Arguments arguments(
+      tokens, common + command->flags + (graph != nullptr ? input_flags(*graph, run_flags()) : std::vector<Flag>{}));
+  const std::size_t wanted = command->name == "resume" && arguments.has("all") ? 0 : command->operands.size();
+  if (arguments.words().size() > wanted + 1)
+    bad_usage(concat("unexpected ", quote(arguments.words()[wanted + 1]), '\n', command_usage));
+  if (arguments.words().size() < wanted + 1)
+    bad_usage(concat(command->operands[arguments.words().size() - 1], " is missing\n", command_usage));
+  Invocation invocation(program, graphs, std::move(arguments));
+  return command->perform(invocation);
+}
+
+}  // namespace
+
+std::vector<Flag> run_flags() { return common + starting; }
+
+void print_error(std::string_view message) { std::cerr << "error: " << for_terminal(message) << '\n'; }
+
+ExitCode exit_code_for(const Error& error) {
+  switch (error.code()) {
+    case Errc::invalid_input:
+    case Errc::invalid_value:
+    case Errc::not_found:
+    case Errc::graph_mismatch:
+    case Errc::limit_exceeded:
+    case Errc::damaged: return exit_bad_input;
+    case Errc::busy:
+    case Errc::stale:
+    case Errc::already_decided:
+    case Errc::in_doubt: return exit_conflict;
+    default: return exit_failed;
+  }
+}
+
+}  // namespace host
+
+Host& Host::add(HostedGraph graph) {
+  const std::string& name = graph.graph.name();
+  if (std::ranges::any_of(graphs_, [&](const HostedGraph& known) { return known.graph.name() == name; })) {
+    throw Error(Errc::invalid_graph, concat("two graphs are named ", quote(name)));
+  }
+  graphs_.push_back(std::move(graph));
+  return *this;
+}
+
+int Host::main(int argc, const char* const* argv) const {
+  const std::vector<std::string> tokens(argv + 1, argv + argc);
+  const auto fail = [&](const Error& error) {
+    host::print_error(error.what());
+    if (std::ranges::find(tokens, "--json") != tokens.end()) {
+      std::cout << dump_json(JsonObject{{"error", valid_utf8(error.what())}, {"code", name_of(error.code())}}) << '\n';
+    }
+    return host::exit_code_for(error);
+  };
+  try {
+    return host::dispatch(argv[0], graphs_, tokens);
+  } catch (const Error& error) {
+    return fail(error);
+  } catch (const std::exception& error) {
+    // Runs wrap what their nodes throw, so this came from reading the input.
+    return fail(Error(Errc::invalid_input, error.what()));
+  }
+}
+
+}  // namespace stepgraph

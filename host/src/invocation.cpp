@@ -1,0 +1,95 @@
+#include "invocation.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <iostream>
+#include <stepgraph/text.hpp>
+
+#include "interruption.hpp"
+
+namespace stepgraph::host {
+namespace {
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-./:=@+,").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  return !word.empty() && std::ranges::all_of(word, is_plain)
+             ? word
+             : concat('\'', boost::replace_all_copy(word, "'", R"('\'')"), '\'');
+}
+
+}  // namespace
+
+Invocation::Invocation(std::string program, const std::vector<HostedGraph>& graphs, Arguments arguments)
+    : program_(std::move(program)), graphs_(graphs), arguments_(std::move(arguments)) {
+  if (const auto file = arguments_.text("config")) config_ = read_config(*file, graphs);
+  database_path_ = arguments_.text("db").value_or(config_.db.empty() ? "stepgraph.db" : config_.db.string());
+  if (database_path_.empty() || database_path_.string().find("://") != std::string::npos) {
+    bad_usage("--db must be the path of a SQLite file");  // Not quoted, since a URL may hold a password.
+  }
+}
+
+const HostedGraph* Invocation::find_graph(const std::string& name) const {
+  const auto found = std::ranges::find(graphs_, name, [](const HostedGraph& hosted) { return hosted.graph.name(); });
+  return found == graphs_.end() ? nullptr : &*found;
+}
+
+const HostedGraph& graph_named(const std::vector<HostedGraph>& graphs, const std::string& name) {
+  std::vector<std::string> names;
+  for (const HostedGraph& hosted : graphs) {
+    if (hosted.graph.name() == name) return hosted;
+    names.push_back(hosted.graph.name());
+  }
+  throw Error(Errc::not_found, concat("there is no graph ", quote(name), "; this program has: ", join(names)));
+}
+
+HostedGraph Invocation::stored_graph(const std::string& name) {
+  HostedGraph hosted = graph_named(graphs_, name);
+  const std::shared_ptr<Store> store = database(true).store();
+  hosted.graph = hosted.graph.with_storage(database_, store);
+  if (!hosted.run.stop.stop_possible()) hosted.run.stop = stop_on_interrupt();
+  if (const auto limit = arguments_.count("recursion-limit"))
+    hosted.run.recursion_limit = static_cast<std::int64_t>(*limit);
+  if (const auto deadline = arguments_.duration("deadline")) hosted.run.deadline = deadline;
+  return hosted;
+}
+
+HostedGraph Invocation::graph_of_thread(const std::string& thread) {
+  return stored_graph(find_thread(database(), thread).graph);
+}
+
+SqliteCheckpointer& Invocation::database(bool create) {
+  if (!database_) database_ = sqlite(database_path_, {.create = create});
+  return *database_;
+}
+
+Checkpointer& Invocation::database_or_empty() {
+  if (database_ || std::filesystem::exists(database_path_)) return database();
+  std::cerr << for_terminal(concat("There is no database at ", database_path_.string(), " yet.\n"));
+  empty_ = memory_checkpointer();
+  return *empty_;
+}
+
+std::string Invocation::command_line(std::string_view command, const std::vector<std::string>& operands) const {
+  std::string line = concat(shell_word(program_), ' ', command);
+  for (const std::string& operand : operands) line += ' ' + shell_word(operand);
+  for (const char* flag : {"db", "config"}) {
+    if (const auto value = arguments_.text(flag)) line += concat(" --", flag, ' ', shell_word(*value));
+  }
+  return line;
+}
+
+void Invocation::print(const Json& json, const std::function<std::string()>& text) const {
+  std::cout << (wants_json() ? JsonWriter().value(json, JsonPath::envelope()).take() + '\n' : for_terminal(text()))
+            << std::flush;
+}
+
+std::string for_terminal(std::string_view text) {
+  std::string safe;
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
+    safe += one_line(text.substr(0, end)) + '\n';
+  }
+  return safe + one_line(text);
+}
+
+}  // namespace stepgraph::host

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <stepgraph/sqlite.hpp>
+
+#include "arguments.hpp"
+#include "config.hpp"
+
+namespace stepgraph::host {
+
+/// One use of the command line: its arguments, its configuration and its database.
+class Invocation {
+ public:
+  Invocation(std::string program, const std::vector<HostedGraph>& graphs, Arguments arguments);
+
+  [[nodiscard]] const Arguments& arguments() const { return arguments_; }
+  /// The command's own operands, from 0.
+  [[nodiscard]] const std::string& operand(std::size_t index) const { return arguments_.words().at(index + 1); }
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] bool wants_json() const { return arguments_.has("json"); }
+
+  [[nodiscard]] const std::vector<HostedGraph>& graphs() const { return graphs_; }
+  [[nodiscard]] const HostedGraph* find_graph(const std::string& name) const;
+  /// The graph of this name, on the database.
+  [[nodiscard]] HostedGraph stored_graph(const std::string& name);
+  [[nodiscard]] HostedGraph graph_of_thread(const std::string& thread);
+
+  [[nodiscard]] const std::filesystem::path& database_path() const { return database_path_; }
+  /// Throws `Errc::not_found` if there is none and `create` is false.
+  SqliteCheckpointer& database(bool create = false);
+  /// For listings, to which a database that nothing has created yet is empty.
+  Checkpointer& database_or_empty();
+
+  /// A command to type next, with this one's `--db` and `--config`.
+  [[nodiscard]] std::string command_line(std::string_view command, const std::vector<std::string>& operands = {}) const;
+  /// Prints `json` under `--json`, and otherwise the text for people.
+  void print(const Json& json, const std::function<std::string()>& text) const;
+
+ private:
+  std::string program_;
+  const std::vector<HostedGraph>& graphs_;
+  Arguments arguments_;
+  Config config_;
+  std::filesystem::path database_path_;
+  std::shared_ptr<SqliteCheckpointer> database_;
+  std::shared_ptr<Checkpointer> empty_;
+};
+
+/// Throws `Errc::not_found`, listing the graphs.
+[[nodiscard]] const HostedGraph& graph_named(const std::vector<HostedGraph>& graphs, const std::string& name);
+
+/// `text` with nothing in it that a terminal would obey, line breaks aside.
+[[nodiscard]] std::string for_terminal(std::string_view text);
+
+}  // namespace stepgraph::host

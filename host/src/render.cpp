@@ -1,0 +1,107 @@
+#include "render.hpp"
+
+#include <stepgraph/text.hpp>
+
+namespace stepgraph::host {
+namespace {
+
+std::string plain(const Json& value) { return value.is_string() ? std::string(value.get_string()) : dump_json(value); }
+
+std::string render_request(const Invocation& invocation, const Request& request) {
+  std::string text = concat("\nRequest ", request.id, ": ", describe_request(request), '\n');
+  if (!request.shown.is_null()) text += render_values(request.shown, "    ");
+  if (request.expires_at) text += concat("  It expires at ", format_time(*request.expires_at), ".\n");
+  const auto suggest = [&](std::string_view command, const std::vector<std::string>& operands) {
+    text += concat("  ", invocation.command_line(command, operands), '\n');
+  };
+  if (request.kind == RequestKind::in_doubt) {
+    const bool has_result = request.answer_schema.is_object() && !request.answer_schema.get_object().empty();
+    suggest("answer", {request.id, has_result ? R"({"done": true, "result": RESULT})" : "done"});
+    suggest("answer", {request.id, "not_done"});
+    return text;
+  }
+  if (request.kind == RequestKind::question) {
+    suggest("answer", {request.id, "ANSWER"});
+  } else {
+    suggest("approve", {request.id});
+  }
+  suggest("reject", {request.id});
+  return text;
+}
+
+}  // namespace
+
+std::string render_values(const Json& values, const std::string& indent) {
+  if (!values.is_object()) return concat(indent, one_line(plain(values)), '\n');
+  std::string text;
+  for (const auto& [key, value] : values.get_object()) {
+    text += concat(indent, one_line(key), ':');
+    if (value.is_object() && !value.get_object().empty()) {
+      text += '\n' + render_values(value, indent + "  ");
+    } else if (value.is_array() && dump_json(value).size() > 80) {
+      text += '\n';
+      for (const Json& item : value.get_array()) text += concat(indent, "  - ", one_line(plain(item)), '\n');
+    } else {
+      text += concat(' ', one_line(plain(value)), '\n');
+    }
+  }
+  return text;
+}
+
+std::string format_time(Time time) { return format_instant({std::chrono::floor<std::chrono::seconds>(time)}); }
+
+std::string describe_request(const Request& request) {
+  const std::string node = quote(request.node);
+  switch (request.kind) {
+    case RequestKind::approval: return node + " needs approval";
+    case RequestKind::before: return "paused before " + node;
+    case RequestKind::after: return "paused after " + node;
+    case RequestKind::question: return concat(node, " asks: ", one_line(plain(request.question)));
+    case RequestKind::in_doubt: break;
+  }
+  const JsonObject& doubt = request.question.as_object();
+  const std::string subject = doubt.contains("effect") ? concat("the effect ", dump_json(doubt.at("effect")), " of ",
+                                                                node, ", with key ", plain(doubt.at("key")), ',')
+                                                       : node;
+  return one_line(concat("did ", subject, " happen? (", plain(doubt.at("cause")), ')'));
+}
+
+std::string describe_decision(const Request& request) {
+  return one_line(concat(request.decided_at ? format_time(*request.decided_at) + ' ' : "", name_of(request.status),
+                         request.by.empty() ? "" : " by ", request.by, ": request ", request.id, ", ",
+                         describe_request(request), " (checkpoint ", request.checkpoint, ')',
+                         request.answer.is_null() ? "" : " with " + dump_json(request.answer),
+                         request.comment.empty() ? "" : "; " + quote(request.comment)));
+}
+
+void print_thread(const Invocation& invocation, const HostedGraph* hosted, const Result<Json>& thread,
+                  const std::optional<std::vector<Request>>& decided) {
+  JsonObject json{{"thread", thread.thread},      {"status", name_of(thread.status)},
+                  {"next", to_json(thread.next)}, {"requests", to_json(thread.requests)},
+                  {"values", thread.values},      {"checkpoint", thread.checkpoint}};
+  if (!thread.error.empty()) json["error"] = thread.error;
+  if (!thread.unfired_joins.empty()) json["unfired_joins"] = to_json(thread.unfired_joins);
+  if (decided) json["decisions"] = to_json(*decided);
+
+  invocation.print(json, [&] {
+    std::string text =
+        hosted != nullptr && hosted->summary ? hosted->summary(thread.values) : render_values(thread.values, "");
+    text += concat("\nThread ", thread.thread, ": ", name_of(thread.status),
+                   thread.next.empty() ? "" : "; next: ", one_line(join(thread.next), 200), '\n');
+    if (!thread.error.empty()) text += concat("  ", thread.error, '\n');
+    for (const UnfiredJoin& waiting : thread.unfired_joins) {
+      text += concat("  The join into ", quote(waiting.node), " has not fired: it still lacks ", join(waiting.missing),
+                     ".\n");
+    }
+    for (const Request& request : decided.value_or(std::vector<Request>{}))
+      text += concat("  ", describe_decision(request), '\n');
+    for (const Request& request : thread.requests) text += render_request(invocation, request);
+    const bool stopped_short =
+        thread.status == Status::failed || thread.status == Status::cancelled || thread.status == Status::paused;
+    if (stopped_short && thread.requests.empty())
+      text += concat("To go on:\n  ", invocation.command_line("resume", {thread.thread}), '\n');
+    return text;
+  });
+}
+
+}  // namespace stepgraph::host

@@ -1,0 +1,116 @@
+#include <pwd.h>
+#include <unistd.h>
+
+#include "commands.hpp"
+#include "graph_input.hpp"
+#include "render.hpp"
+
+namespace stepgraph::host {
+namespace {
+
+/// Prints the outcome of a call that runs a thread. A refusal, after which nothing is stored, is thrown on.
+ExitCode report(Invocation& invocation, const HostedGraph& hosted, const std::function<Result<Json>()>& call) {
+  try {
+    print_thread(invocation, &hosted, call());
+    return exit_ok;
+  } catch (const Error& error) {
+    if (error.thread().empty() || error.code() == Errc::graph_mismatch || error.code() == Errc::damaged) throw;
+    const Result<Json> stopped = hosted.graph.get_state(error.thread());
+    if (stopped.error != valid_utf8(error.what())) throw;
+    print_thread(invocation, &hosted, stopped);
+    print_error(error.what());
+    return exit_failed;
+  }
+}
+
+Decision read_decision(const Invocation& invocation) {
+  const passwd* user = getpwuid(geteuid());  // NOLINT(concurrency-mt-unsafe)
+  const Arguments& arguments = invocation.arguments();
+  return {.by = arguments.text("by").value_or(user != nullptr ? user->pw_name : ""),
+          .comment = arguments.text("comment").value_or("")};
+}
+
+/// A value typed where a string belongs may have its JSON quotes or go without.
+Json typed_or_quoted(const std::string& text, const Json& schema) {
+  const Json as_json = typed_value(text, {});
+  return as_json.is_string() ? as_json : typed_value(text, schema);
+}
+
+ExitCode resume_all(Invocation& invocation) {
+  ExitCode worst = exit_ok;
+  std::vector<std::string> threads;
+  for (const ThreadInfo& info : abandoned_threads(invocation.database())) threads.push_back(info.thread);
+  for (const Request& request : invocation.database().requests({.open_only = true, .expired_by = system_time()}))
+    threads.push_back(request.thread);
+  threads.erase(std::unique(threads.begin(), threads.end()), threads.end());
+  if (threads.empty() && !invocation.wants_json())
+    invocation.print({}, [] { return "No thread is abandoned or past its time.\n"; });
+  for (const std::string& thread : threads) {
+    try {
+      const HostedGraph hosted = invocation.graph_of_thread(thread);
+      if (hosted.run.stop.stop_requested()) return exit_failed;
+      worst = std::max(worst, report(invocation, hosted, [&] { return hosted.graph.recover(thread, hosted.run); }));
+    } catch (const Error& error) {
+      print_error(error.what());
+      worst = std::max(worst, exit_code_for(error));
+    }
+  }
+  return worst;
+}
+
+}  // namespace
+
+ExitCode run(Invocation& invocation) {
+  const AnyGraph& graph = graph_named(invocation.graphs(), invocation.operand(0)).graph;
+  const auto defaults = invocation.config().graphs.find(graph.name());
+  Update<Json> input = graph.parse_input(
+      read_input(graph, invocation.arguments(), input_flags(graph, run_flags()),
+                 defaults == invocation.config().graphs.end() ? JsonObject{} : defaults->second.as_object()));
+  if (invocation.arguments().text("thread") == "") bad_usage("--thread needs a name");
+  HostedGraph hosted = invocation.stored_graph(graph.name());
+  hosted.run.thread = invocation.arguments().text("thread").value_or("");
+  return report(invocation, hosted, [&] { return hosted.graph.invoke(std::move(input), hosted.run); });
+}
+
+ExitCode approve(Invocation& invocation) {
+  const Request request = find_request(invocation.database(), invocation.operand(0));
+  const HostedGraph hosted = invocation.graph_of_thread(request.thread);
+  Decision decision = read_decision(invocation);
+  const bool edits = invocation.arguments().has("set") && request.status == RequestStatus::open;
+  const Json shown = edits ? read_shown(invocation.database(), request) : Json();
+  for (const std::string& edit : invocation.arguments().all("set")) {
+    const std::size_t equals = edit.find('=');
+    if (!edit.starts_with('/') || equals == std::string::npos)
+      bad_usage(concat("--set takes /json/pointer=VALUE, not ", quote(edit)));
+    const std::string pointer = edit.substr(0, equals);
+    boost::json::error_code absent;
+    const Json* current = shown.find_pointer(pointer, absent);
+    const Json schema = current != nullptr && current->is_string() ? Json(json_schema<std::string>()) : Json();
+    decision.set.emplace_back(pointer, typed_or_quoted(edit.substr(equals + 1), schema));
+  }
+  return report(invocation, hosted, [&] { return hosted.graph.approve(request.id, decision, hosted.run); });
+}
+
+ExitCode reject(Invocation& invocation) {
+  const Request request = find_request(invocation.database(), invocation.operand(0));
+  const HostedGraph hosted = invocation.graph_of_thread(request.thread);
+  return report(invocation, hosted,
+                [&] { return hosted.graph.reject(request.id, read_decision(invocation), hosted.run); });
+}
+
+ExitCode answer(Invocation& invocation) {
+  const Request request = find_request(invocation.database(), invocation.operand(0));
+  const HostedGraph hosted = invocation.graph_of_thread(request.thread);
+  const Json given =
+      typed_or_quoted(invocation.operand(1), request.kind == RequestKind::question ? request.answer_schema : Json());
+  return report(invocation, hosted,
+                [&] { return hosted.graph.answer(request.id, given, read_decision(invocation), hosted.run); });
+}
+
+ExitCode resume(Invocation& invocation) {
+  if (invocation.arguments().has("all")) return resume_all(invocation);
+  const HostedGraph hosted = invocation.graph_of_thread(invocation.operand(0));
+  return report(invocation, hosted, [&] { return hosted.graph.recover(invocation.operand(0), hosted.run); });
+}
+
+}  // namespace stepgraph::host

@@ -1,0 +1,44 @@
+#include "commands.hpp"
+
+namespace stepgraph::host {
+
+ExitCode init(Invocation& invocation) {
+  invocation.database(true);
+  const std::string path = valid_utf8(invocation.database_path().string());
+  invocation.print(JsonObject{{"db", path}}, [&] {
+    return concat(path, " is ready. To see what can run:\n  ", invocation.command_line("graphs"), '\n');
+  });
+  return exit_ok;
+}
+
+ExitCode remove_thread(Invocation& invocation) {
+  const std::string& thread = invocation.operand(0);
+  delete_thread(invocation.database(), thread);
+  invocation.print(JsonObject{{"deleted", thread}}, [&] { return concat("Deleted thread ", thread, ".\n"); });
+  return exit_ok;
+}
+
+ExitCode prune_threads(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  PruneOptions options{.keep_threads = arguments.count("keep"),
+                       .keep_checkpoints = arguments.count("keep-checkpoints"),
+                       .graph = arguments.text("graph")};
+  if (const auto age = arguments.duration("older-than")) options.stopped_before = system_time() - *age;
+  if (!options.stopped_before && !options.keep_threads && !options.keep_checkpoints) {
+    bad_usage("say what to prune with --older-than AGE, --keep THREADS or --keep-checkpoints N");
+  }
+  const Pruned pruned = prune(invocation.database(), options);
+  invocation.print(to_json(pruned), [&] {
+    return concat("Threads deleted: ", pruned.deleted, ". Threads trimmed: ", pruned.trimmed, ".\n");
+  });
+  return exit_ok;
+}
+
+ExitCode backup(Invocation& invocation) {
+  invocation.database().backup(invocation.operand(0));
+  const std::string path = valid_utf8(invocation.operand(0));
+  invocation.print(JsonObject{{"backup", path}}, [&] { return concat("Wrote ", path, ".\n"); });
+  return exit_ok;
+}
+
+}  // namespace stepgraph::host
