@@ -1,3 +1,50 @@
+find_package(doctest REQUIRED)
+
+add_library(test_support STATIC support/main.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC doctest::doctest stepgraph::sqlite SQLite::SQLite3)
+# Tests spend their time compiling, not running.
+target_compile_options(test_support PUBLIC -O0)
+target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+include(${doctest_DIR}/doctest.cmake)
+
+# Builds the folder's *_test.cpp into one program, and gives CTest each of its cases under the folder's name as a label.
+function(stepgraph_suite folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  add_executable(${folder}-tests ${sources})
+  target_link_libraries(${folder}-tests PRIVATE test_support ${ARGN})
+  doctest_discover_tests(${folder}-tests TEST_PREFIX "${folder}: " ADD_LABELS 0
+    PROPERTIES LABELS ${folder} TIMEOUT 300 SKIP_REGULAR_EXPRESSION "SKIPPED:")
+endfunction()
+
+stepgraph_suite(engine)
+stepgraph_suite(checkpoint)
+
+if(STEPGRAPH_PROGRAMS)
+  add_executable(test-host host/test_host.cpp)
+  target_link_libraries(test-host PRIVATE stepgraph::host)
+  target_compile_options(test-host PRIVATE -O0)
+  stepgraph_suite(process)
+  stepgraph_suite(host)
+  stepgraph_suite(graphs stepgraph::graphs)
+  add_dependencies(host-tests test-host)
+  add_dependencies(graphs-tests stepgraph)
+  add_subdirectory(compile_fail)
+endif()
+
+# Outside the fuzz preset it is only compiled, so that it cannot fall behind the engine.
+add_library(record_fuzzer_code OBJECT fuzz/record_fuzzer.cpp)
+target_link_libraries(record_fuzzer_code PUBLIC stepgraph::engine)
+if(STEPGRAPH_FUZZ)
+  add_executable(record-fuzzer)
+  target_link_libraries(record-fuzzer PRIVATE record_fuzzer_code -fsanitize=fuzzer)
+endif()
+
 add_executable(stepgraph-conformance conformance/main.cpp conformance/scenario.cpp)
 target_include_directories(stepgraph-conformance PRIVATE .)
 target_link_libraries(stepgraph-conformance PRIVATE stepgraph::sqlite)
+foreach(cases named random)
+  add_test(NAME "conformance: ${cases}" COMMAND stepgraph-conformance ${CMAKE_CURRENT_SOURCE_DIR}/conformance/${cases}.jsonl)
+  set_tests_properties("conformance: ${cases}" PROPERTIES LABELS conformance)
+endforeach()

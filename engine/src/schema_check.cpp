@@ -5,6 +5,16 @@
 namespace stepgraph::detail {
 namespace {
 
+void check_integer(const JsonObject& schema, const Json& value, const JsonPath& at) {
+  const Json low = schema.contains("minimum") ? schema.at("minimum") : INT64_MIN;
+  const Json high = schema.contains("maximum") ? schema.at("maximum") : INT64_MAX;
+  if (low == 0) {
+    (void)read_unsigned(value, high.to_number<std::uint64_t>(), at);
+  } else {
+    (void)read_integer(value, low.to_number<std::int64_t>(), high.to_number<std::int64_t>(), at);
+  }
+}
+
 void check_string(const JsonObject& schema, const Json& value, const JsonPath& at) {
   (void)read_string(value, at);
   if (const Json* format = schema.if_contains("format"); format != nullptr && *format != "path") {
@@ -37,7 +47,7 @@ void check_schema(const Json& schema, const Json& value, const JsonPath& at) {
   if (*type == "boolean") {
     if (!value.is_bool()) at.expected("true or false", value);
   } else if (*type == "integer") {
-    if (!value.is_uint64()) (void)read_integer(value, INT64_MIN, INT64_MAX, at);
+    check_integer(rules, value, at);
   } else if (*type == "number") {
     (void)read_real(value, std::numeric_limits<double>::max(), at);
   } else if (*type == "string") {

@@ -133,7 +133,10 @@ struct Codec<T> {
       value = static_cast<T>(detail::read_unsigned(json, Range::max(), at));
     }
   }
-  static JsonObject schema(SchemaStack& /*stack*/) { return detail::schema_of_type("integer"); }
+  static JsonObject schema(SchemaStack& /*stack*/) {
+    return {
+        {"type", "integer"}, {"minimum", +std::numeric_limits<T>::min()}, {"maximum", +std::numeric_limits<T>::max()}};
+  }
 };
 
 template <std::floating_point T>

@@ -68,7 +68,12 @@ struct Reduced {
   operator const T&() const { return value; }        // NOLINT(google-explicit-constructor)
   const T* operator->() const { return &value; }
   void reduce(Write&& write) { Fold{}(value, std::move(write)); }
-  friend bool operator==(const Reduced& a, const std::same_as<Reduced> auto& b) { return a.value == b.value; }
+  bool operator==(const Reduced&) const = default;
+  template <std::convertible_to<T> Plain>
+    requires(!std::same_as<Plain, Reduced>)
+  bool operator==(const Plain& plain) const {
+    return value == plain;
+  }
 };
 
 template <class T, class Fold, class W>

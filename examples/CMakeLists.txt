@@ -1,0 +1,17 @@
+# Builds an example, and tests that it prints what it should.
+function(stepgraph_example name output)
+  add_executable(example-${name} ${name}.cpp)
+  target_link_libraries(example-${name} PRIVATE stepgraph::sqlite)
+  stepgraph_warnings(example-${name})
+  add_test(NAME "examples: ${name}" COMMAND example-${name})
+  set_tests_properties("examples: ${name}" PROPERTIES LABELS examples PASS_REGULAR_EXPRESSION "${output}")
+endfunction()
+
+stepgraph_example(refund "^paid 900, key [0-9a-z]+\n$")
+stepgraph_example(map_reduce "\n5 words\n$")
+stepgraph_example(question "quote/haggle asks.*\ntotal 170\n$")
+
+add_test(NAME "examples: the README shows refund.cpp as it is"
+  COMMAND sh -c "sed -n '/^```cpp$/,/^```$/{/^```$/q;/^```/!p}' README.md | diff - examples/refund.cpp"
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties("examples: the README shows refund.cpp as it is" PROPERTIES LABELS examples)
