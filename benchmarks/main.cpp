@@ -36,9 +36,11 @@ void measure(const Workload& workload) {
 
   sg::JsonObject row{{"workload", workload.name}, {"us", std::round(samples[1] * 1000) / 1000}};
   if (workload.reports_bytes) row["bytes"] = file_size(folder / "bench.db") / runs;
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  row["peak_kb"] = usage.ru_maxrss;
+  rusage own{};
+  rusage children{};
+  getrusage(RUSAGE_SELF, &own);
+  getrusage(RUSAGE_CHILDREN, &children);
+  row["peak_kb"] = std::max(own.ru_maxrss, children.ru_maxrss);
   std::cout << sg::dump_json(row) << '\n' << std::flush;
 }
 

@@ -145,6 +145,19 @@ Run many_listed(const Path& database, int threads) {
   };
 }
 
+/// A new `stepgraph pending` process each time.
+Run cold_pending(const Path& database, int threads) {
+  many_threads(database, threads);
+  const Path program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("stepgraph");
+  return [command = sg::concat("exec '", program.string(), "' pending --json --db '", database.string(), "'")] {
+    FILE* output = popen(command.c_str(), "r");
+    check(output != nullptr);
+    std::string text(100'000, '\0');
+    text.resize(std::fread(text.data(), 1, text.size(), output));
+    check(pclose(output) == 0 && sg::parse_json(text).as_array().size() == 100);
+  };
+}
+
 Run blocked_runs(const Path& database, int runs) {
   const auto node = [](const State& state) { return std::this_thread::sleep_for(200ms), bump(state); };
   return [graph = loop(node, 1).compile({.checkpointer = sg::sqlite(database)}), runs] {
@@ -181,6 +194,7 @@ std::vector<Workload> shape_workloads() {
   add("history100k", 100'000, long_history);
   add("pending100k", 100'000, many_pending);
   add("threads100k", 100'000, many_listed);
+  add("cold_pending100k", 100'000, cold_pending);
   add("blocked5000", 5000, blocked_runs);
   return all;
 }

@@ -12,6 +12,6 @@ stepgraph_example(map_reduce "\n5 words\n$")
 stepgraph_example(question "quote/haggle asks.*\ntotal 170\n$")
 
 add_test(NAME "examples: the README shows refund.cpp as it is"
-  COMMAND sh -c "sed -n '/^```cpp$/,/^```$/{/^```$/q;/^```/!p}' README.md | diff - examples/refund.cpp"
+  COMMAND sh -c [[sed '1,/^```cpp$/d' README.md | sed '/^```$/,$d' | diff - examples/refund.cpp]]
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties("examples: the README shows refund.cpp as it is" PROPERTIES LABELS examples)

@@ -1,6 +1,7 @@
 #include "database.hpp"
 
 #include <fcntl.h>
+#include <semaphore.h>
 #include <unistd.h>
 
 #include "schema.hpp"
@@ -39,8 +40,8 @@ bool has_our_schema(Connection& connection, const fs::path& file) {
   return true;
 }
 
-/// Only the writer may run a WAL checkpoint, because only it takes the lock.
-std::unique_ptr<Connection> open_reader(const fs::path& file, const SqliteOptions& options) {
+/// A connection that runs no WAL checkpoint when it closes, since that needs the lock.
+std::unique_ptr<Connection> connect(const fs::path& file, const SqliteOptions& options) {
   auto connection = std::make_unique<Connection>(file, options);
   sqlite3_db_config(connection->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   return connection;
@@ -58,16 +59,18 @@ void sync_to_disk(const fs::path& path) {
 }  // namespace
 
 Database::Database(const fs::path& file, const SqliteOptions& options)
-    : file_(locate(file, options.create)), options_(options), reader_(open_reader(file_, options)) {
-  const bool is_new = !has_our_schema(*reader_, file_);
+    : file_(locate(file, options.create)), options_(options) {
+  const bool is_new = !has_our_schema(*idle_readers_.emplace_back(connect(file_, options)), file_);
   locks_ = std::make_unique<LockFile>(file_, options.busy_timeout);
-  writer_ = open_reader(file_, options);
+  writer_ = connect(file_, options);
   writer_->run(options.durability == Durability::full ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
   // One huge commit would otherwise leave the log at its size for good.
   writer_->run("PRAGMA journal_size_limit = 67108864");
   if (!is_new && writer_->number("SELECT journal_mode = 'wal' FROM pragma_journal_mode") != 0) return;
 
   const std::lock_guard lock(*locks_);
+  // A commit rewrites every page that it touches, and most rows are small.
+  writer_->run("PRAGMA page_size = 1024");
   writer_->run("PRAGMA journal_mode = WAL");
   writer_->transaction("BEGIN IMMEDIATE", [&] {
     if (has_our_schema(*writer_, file_)) return;
@@ -77,7 +80,7 @@ Database::Database(const fs::path& file, const SqliteOptions& options)
 }
 
 Database::~Database() {
-  reader_.reset();
+  idle_readers_.clear();
   try {
     const std::lock_guard lock(*locks_);
     sqlite3_db_config(writer_->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
@@ -87,25 +90,42 @@ Database::~Database() {
   }
 }
 
+/// A caller in the queue. It sleeps on a semaphore of its own, so that waking it takes no lock.
+struct Database::Writer {
+  explicit Writer(const Access& wanted) : change(wanted) { sem_init(&woken, 0, 0); }
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() { sem_destroy(&woken); }
+
+  const Access& change;
+  std::exception_ptr error;
+  bool leads = false;
+  sem_t woken{};
+};
+
 void Database::write(const Access& change) {
-  Writer self{change};
+  Writer self(change);
   std::unique_lock lock(queueing_);
   queue_.push_back(&self);
-  if (std::exchange(committing_, true)) self.woken.wait(lock, [&] { return self.done || self.leads; });
-  if (!self.done) {
+  if (std::exchange(committing_, true)) {
+    lock.unlock();
+    while (sem_wait(&self.woken) != 0) continue;
+    if (self.leads) lock.lock();
+  }
+  if (lock.owns_lock()) {
     const std::vector<Writer*> group = std::exchange(queue_, {});
     lock.unlock();
     commit_together(group);
     lock.lock();
-    committing_ = !queue_.empty();
-    if (committing_) {
-      queue_.front()->leads = true;
-      queue_.front()->woken.notify_one();
+    Writer* const next = queue_.empty() ? nullptr : queue_.front();
+    committing_ = next != nullptr;
+    lock.unlock();
+
+    if (next != nullptr) {
+      next->leads = true;
+      sem_post(&next->woken);
     }
-    for (Writer* writer : group) {
-      writer->done = true;
-      writer->woken.notify_one();
-    }
+    for (Writer* writer : group) sem_post(&writer->woken);
   }
   if (self.error) std::rethrow_exception(self.error);
 }
@@ -128,9 +148,36 @@ void Database::commit_together(const std::vector<Writer*>& group) {
   }
 }
 
+std::unique_ptr<Connection> Database::borrow_reader() {
+  constexpr std::size_t max_readers = 8;
+  std::unique_lock lock(lending_);
+  if (idle_readers_.empty() && readers_ < max_readers) {
+    idle_readers_.push_back(connect(file_, options_));
+    ++readers_;
+  }
+  reader_returned_.wait(lock, [this] { return !idle_readers_.empty(); });
+  std::unique_ptr<Connection> reader = std::move(idle_readers_.back());
+  idle_readers_.pop_back();
+  return reader;
+}
+
+void Database::return_reader(std::unique_ptr<Connection> reader) {
+  {
+    const std::lock_guard lock(lending_);
+    idle_readers_.push_back(std::move(reader));
+  }
+  reader_returned_.notify_one();
+}
+
 void Database::read(const Access& look) {
-  const std::lock_guard lock(reading_);
-  reader_->transaction("BEGIN", [&] { look(*reader_); });
+  std::unique_ptr<Connection> reader = borrow_reader();
+  try {
+    reader->transaction("BEGIN", [&] { look(*reader); });
+  } catch (...) {
+    return_reader(std::move(reader));
+    throw;
+  }
+  return_reader(std::move(reader));
 }
 
 void Database::backup(const fs::path& destination) const {
@@ -141,7 +188,7 @@ void Database::backup(const fs::path& destination) const {
   const std::string partial = concat(target.string(), ".partial-", getpid());
   create_private_file(partial);
   try {
-    open_reader(file_, options_)->run("VACUUM INTO ?", partial);
+    connect(file_, options_)->run("VACUUM INTO ?", partial);
     sync_to_disk(partial);
     fs::rename(partial, target);
   } catch (...) {

@@ -7,7 +7,7 @@
 
 namespace stepgraph::detail {
 
-/// An open stepgraph database: one connection that writes and one that reads. Safe to share between threads.
+/// An open stepgraph database: one connection that writes and a few that read. Safe to share between threads.
 class Database {
  public:
   using Access = std::function<void(Connection&)>;
@@ -27,22 +27,20 @@ class Database {
   [[nodiscard]] LockFile& locks() { return *locks_; }
 
  private:
-  struct Writer {
-    const Access& change;
-    std::exception_ptr error{};
-    bool done = false;
-    bool leads = false;
-    std::condition_variable woken{};
-  };
+  struct Writer;
 
+  [[nodiscard]] std::unique_ptr<Connection> borrow_reader();
+  void return_reader(std::unique_ptr<Connection> reader);
   void commit_together(const std::vector<Writer*>& group);
 
   std::filesystem::path file_;
   SqliteOptions options_;
   std::unique_ptr<LockFile> locks_;
   std::unique_ptr<Connection> writer_;
-  std::unique_ptr<Connection> reader_;
-  std::mutex reading_;
+  std::mutex lending_;
+  std::condition_variable reader_returned_;
+  std::vector<std::unique_ptr<Connection>> idle_readers_;
+  std::size_t readers_ = 1;
   std::mutex queueing_;
   std::vector<Writer*> queue_;
   bool committing_ = false;

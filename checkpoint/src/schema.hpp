@@ -23,6 +23,7 @@ CREATE TABLE threads (
   created_at INTEGER NOT NULL,
   updated_at INTEGER NOT NULL
 );
+CREATE INDEX unfinished_threads ON threads (status) WHERE status != 'done';
 CREATE TABLE records (
   key INTEGER PRIMARY KEY,
   parent INTEGER NOT NULL,

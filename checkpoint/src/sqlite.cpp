@@ -18,7 +18,8 @@ class Sqlite final : public SqliteCheckpointer {
   bool is_claimed(const std::string& thread) override { return database_->locks().is_claimed(thread); }
 
   void commit(const Commit& commit) override {
-    database_->write([&](Connection& db) { ThreadRows(db, commit.thread).commit(commit); });
+    const EncodedCommit encoded(commit);
+    database_->write([&](Connection& db) { ThreadRows(db, commit.thread).commit(encoded); });
   }
 
   std::optional<StoredThread> load(const std::string& thread) override {

@@ -52,6 +52,16 @@ std::vector<Request> requests_between(Connection& db, std::int64_t first, std::i
 
 }  // namespace
 
+EncodedCommit::EncodedCommit(const Commit& source) : commit(source) {
+  for (const Record& record : commit.records) record_checksums.emplace_back(checksum(record), checksum({record.state}));
+  for (const Request& request : commit.requests) {
+    JsonWriter out;
+    Codec<Request>::write(out, request, JsonPath::envelope());
+    auto& [text, sum] = request_texts.emplace_back(out.take(), 0);
+    sum = checksum({text});
+  }
+}
+
 ThreadRows::ThreadRows(Connection& connection, const std::string& name)
     : db_(connection), name_(name), id_(db_.number("SELECT id FROM threads WHERE name = ?", name)) {}
 
@@ -60,7 +70,8 @@ std::int64_t ThreadRows::key(std::int64_t number) const {
 }
 std::int64_t ThreadRows::last_key() const { return key(max_number); }
 
-void ThreadRows::commit(const Commit& commit) {
+void ThreadRows::commit(const EncodedCommit& encoded) {
+  const Commit& commit = encoded.commit;
   const std::int64_t head =
       db_.number("SELECT key FROM records WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1", key(0), last_key());
   commit.check_head(head & max_number);
@@ -69,16 +80,14 @@ void ThreadRows::commit(const Commit& commit) {
                 concat("thread ", quote(name_), " has reached the limit of ", max_number, " records"));
   }
   if (commit.info) write_info(*commit.info);
-  for (const Record& record : commit.records) {
+  for (std::size_t index = 0; const Record& record : commit.records) {
+    const auto [sum, state_sum] = encoded.record_checksums[index++];
     db_.run("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key(record.id), record.parent,
-            record.step, name_of(record.source), record.graph_version, record.time, checksum(record), record.body,
-            record.trace, checksum({record.state}), record.state);
+            record.step, name_of(record.source), record.graph_version, record.time, sum, record.body, record.trace,
+            state_sum, record.state);
   }
-  for (const Request& request : commit.requests) {
-    JsonWriter text;
-    Codec<Request>::write(text, request, JsonPath::envelope());
-    write_request(request, text.take());
-  }
+  for (std::size_t index = 0; const auto& [text, sum] : encoded.request_texts)
+    write_request(commit.requests[index++], text, sum);
   if (commit.drop_before > 0)
     db_.run("DELETE FROM records WHERE key >= ? AND key < ? AND source != 'effect'", key(0), key(commit.drop_before));
 }
@@ -93,14 +102,14 @@ void ThreadRows::write_info(const ThreadInfo& info) {
   id_ = sqlite3_last_insert_rowid(db_.handle());
 }
 
-void ThreadRows::write_request(const Request& request, const std::string& text) {
+void ThreadRows::write_request(const Request& request, const std::string& text, std::int64_t sum) {
   db_.run(
       "INSERT INTO requests VALUES"
       " (1 + coalesce((SELECT key FROM requests WHERE key BETWEEN ?1 AND ?2 ORDER BY key DESC LIMIT 1), ?1), ?3, ?4, "
       "?5, ?6, ?7)"
       " ON CONFLICT (id) DO UPDATE SET is_open = ?4, checksum = ?6, request = ?7",
-      key(0), last_key(), request.id, std::int64_t{request.status == RequestStatus::open}, request.expires_at,
-      checksum({text}), text);
+      key(0), last_key(), request.id, std::int64_t{request.status == RequestStatus::open}, request.expires_at, sum,
+      text);
 }
 
 void ThreadRows::erase() {
@@ -177,12 +186,16 @@ std::vector<Request> ThreadRows::requests(const RequestQuery& query) {
 }
 
 std::vector<ThreadInfo> select_threads(Connection& db, const ThreadQuery& query) {
-  const char* sql =
-      query.thread
-          ? "SELECT * FROM threads WHERE name = ?1 AND (?2 IS NULL OR graph = ?2) AND (?3 IS NULL OR status = ?3)"
-            " AND (?4 IS NULL OR updated_at < ?4) LIMIT ?5 OFFSET ?6"
-          : "SELECT * FROM threads WHERE (?2 IS NULL OR graph = ?2) AND (?3 IS NULL OR status = ?3)"
-            " AND (?4 IS NULL OR updated_at < ?4) ORDER BY id DESC LIMIT ?5 OFFSET ?6";
+  // Each form leads SQLite to its own index.
+#define SELECT_THREADS(condition)                                   \
+  "SELECT * FROM threads WHERE " condition                          \
+  " AND (?2 IS NULL OR graph = ?2) AND (?3 IS NULL OR status = ?3)" \
+  " AND (?4 IS NULL OR updated_at < ?4) ORDER BY id DESC LIMIT ?5 OFFSET ?6"
+  const char* sql = query.thread ? SELECT_THREADS("name = ?1")
+                    : query.status.value_or(Status::done) != Status::done
+                        ? SELECT_THREADS("status != 'done' AND status = ?3")
+                        : SELECT_THREADS("true");
+#undef SELECT_THREADS
   const std::optional<std::string_view> wanted = query.status ? std::optional(name_of(*query.status)) : std::nullopt;
   Rows rows = db.query(sql, query.thread, query.graph, wanted, query.updated_before, clamped(query.limit),
                        clamped(query.offset));

@@ -4,13 +4,22 @@
 
 namespace stepgraph::detail {
 
+/// A commit with its checksums and texts worked out, by its caller rather than inside the transaction that it shares.
+struct EncodedCommit {
+  explicit EncodedCommit(const Commit& source);
+
+  const Commit& commit;
+  std::vector<std::pair<std::int64_t, std::int64_t>> record_checksums;  ///< Of the record, and of its state.
+  std::vector<std::pair<std::string, std::int64_t>> request_texts;      ///< Each with its checksum.
+};
+
 /// The rows of one thread, within one transaction.
 class ThreadRows {
  public:
   ThreadRows(Connection& connection, const std::string& name);
 
   [[nodiscard]] bool exists() const { return id_ != 0; }
-  void commit(const Commit& commit);
+  void commit(const EncodedCommit& encoded);
   void erase();
 
   [[nodiscard]] StoredThread load();
@@ -24,7 +33,7 @@ class ThreadRows {
   [[nodiscard]] Record read_record(const Rows& row, bool with_state) const;
   [[nodiscard]] std::optional<Record> find_record(CheckpointId id);
   void write_info(const ThreadInfo& info);
-  void write_request(const Request& request, const std::string& text);
+  void write_request(const Request& request, const std::string& text, std::int64_t sum);
 
   Connection& db_;
   const std::string& name_;

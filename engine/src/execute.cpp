@@ -34,6 +34,7 @@ Duration retry_delay(const RetryPolicy& policy, int attempt) {
 }
 
 /// Takes one task from pending to finished, paused or failed. A task that was told to stop stays pending.
+/// The optional parts are kept out of line, so that a plain task runs through one small function.
 class TaskRunner {
  public:
   TaskRunner(Frame& frame, Task& task) : frame_(frame), run_(frame.run), task_(task), node_(frame.node_of(task)) {}
@@ -43,8 +44,10 @@ class TaskRunner {
     try {
       if (run_.journal != nullptr) {
         run_recorded();
-      } else {
+      } else if (node_.results) {
         run_cached();
+      } else {
+        run_attempts();
       }
     } catch (...) {
       fail(std::current_exception());
@@ -53,7 +56,7 @@ class TaskRunner {
 
  private:
   /// Brackets the task with the records that keep an approved node from running twice.
-  void run_recorded() {
+  [[gnu::noinline]] void run_recorded() {
     if (held_in_doubt(frame_, task_)) {
       task_.state = TaskState::paused;
       return;
@@ -91,7 +94,7 @@ class TaskRunner {
            });
   }
 
-  void run_cached() {
+  [[gnu::noinline]] void run_cached() {
     if (!node_.results) return run_attempts();
     const void* input = frame_.input_of(task_);
     std::string key = node_.cache_key ? node_.cache_key(input) : encode(*node_.input, input);
@@ -116,15 +119,20 @@ class TaskRunner {
       } else {
         attempt(number);
       }
-      if (task_.state != TaskState::failed || !recoverable()) return;
-      if (number >= node_.retry.max_attempts || !worth_retrying()) return handle_error();
-      task_.state = TaskState::pending;
-      task_.error = nullptr;
-      if (!sleep_unless_stopped(retry_delay(node_.retry, number), frame_.stop)) return;
+      if (task_.state != TaskState::failed || !prepare_retry(number)) return;
     }
   }
 
-  void attempt_observed(int number) {
+  /// Waits out the back-off, or else leaves the error to the node's handler and returns false.
+  [[gnu::noinline]] bool prepare_retry(int failed_attempt) {
+    if (!recoverable()) return false;
+    if (failed_attempt >= node_.retry.max_attempts || !worth_retrying()) return handle_error(), false;
+    task_.state = TaskState::pending;
+    task_.error = nullptr;
+    return sleep_unless_stopped(retry_delay(node_.retry, failed_attempt), frame_.stop);
+  }
+
+  [[gnu::noinline]] void attempt_observed(int number) {
     const auto announce = [&](std::string_view what) {
       if (!run_.wants(StreamMode::tasks)) return;
       JsonObject data{{"event", what}, {"attempt", number}};
@@ -162,12 +170,16 @@ class TaskRunner {
       if (!task_.output.go_to.empty() || task_.output.to_parent) check_command(frame_, task_);
       return;
     }
+    discard(attempt, std::move(error));
+  }
+
+  [[gnu::noinline]] void discard(const Attempt& attempt, std::exception_ptr error) {
     task_.output = {};
     if (attempt.fatal) {
       fail(attempt.fatal);
     } else if (attempt.paused) {
       task_.state = TaskState::paused;
-    } else if (!stop.stop_requested()) {
+    } else if (!attempt.stop->stop_requested()) {
       fail(std::move(error));
     } else if (!frame_.stop.stop_requested()) {
       const auto limit = std::chrono::duration_cast<std::chrono::milliseconds>(node_.timeout.value_or(Duration{}));
@@ -179,7 +191,7 @@ class TaskRunner {
   std::exception_ptr call_body(Attempt& attempt) {
     try {
       if (node_.inner) {
-        attempt.paused = Subgraph(frame_, task_).run(*attempt.stop, task_.output) == Stop::paused;
+        attempt.paused = run_subgraph(frame_, task_, *attempt.stop) == Stop::paused;
       } else {
         Context context(attempt);
         node_.body(frame_.input_of(task_), context, task_.output);
@@ -262,8 +274,7 @@ bool execute(Frame& frame) {
   }
   Task& task = frame.tasks.front();
   if (task.node == start_node) {
-    task.output.writes = std::move(frame.frontier.input);
-    frame.frontier.input.clear();
+    move_writes(std::move(frame.frontier.input), task.output.writes);
     task.state = TaskState::finished;
   } else {
     TaskRunner(frame, task).run();

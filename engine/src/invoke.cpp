@@ -13,10 +13,10 @@ void begin_with(Frame& frame, Writes&& input) {
   if (const auto& prepare = frame.run.program.spec.prepare) {
     Writes prepared;
     preview(frame, input, [&] { prepared = prepare(frame.state); });
-    std::ranges::move(prepared, std::back_inserter(input));
+    move_writes(std::move(prepared), input);
   }
   frame.frontier.triggered.push_back(start_node);
-  frame.frontier.input = std::move(input);
+  move_writes(std::move(input), frame.frontier.input);
   plan(frame);
 }
 

@@ -153,25 +153,36 @@ void Journal::withdraw_all() {
 }
 
 void Journal::flush() {
-  // Tasks that wait here find their records committed by whoever went before them.
-  const std::lock_guard one_at_a_time(flushing_);
+  std::unique_lock lock(mutex_);
+  const bool nothing_new = pending_.records.empty() && pending_.requests.empty() && !pending_.info;
+  // Tasks that flush during a commit share the next one.
+  const std::uint64_t needed = commits_begun_ + (nothing_new ? 0 : 1);
+  commit_ended_.wait(lock, [&] { return commits_ended_ >= needed || commits_ended_ == commits_begun_; });
+  if (commits_ended_ < needed && !failure_) commit_pending(lock);
   if (failure_) std::rethrow_exception(failure_);
-  {
-    const std::lock_guard lock(mutex_);
-    if (pending_.records.empty() && pending_.requests.empty() && !pending_.info) return;
-    std::swap(in_flight_.records, pending_.records);
-    std::swap(in_flight_.requests, pending_.requests);
-    in_flight_.info = std::exchange(pending_.info, std::nullopt);
-  }
+}
+
+void Journal::commit_pending(std::unique_lock<std::mutex>& lock) {
+  ++commits_begun_;
+  std::swap(in_flight_.records, pending_.records);
+  std::swap(in_flight_.requests, pending_.requests);
+  in_flight_.info = std::exchange(pending_.info, std::nullopt);
+  lock.unlock();
+
+  std::exception_ptr failure;
   try {
     program_.options.checkpointer->commit(in_flight_);
   } catch (...) {
-    failure_ = std::current_exception();
-    throw;
+    failure = std::current_exception();
   }
   if (!in_flight_.records.empty()) in_flight_.expected_head = in_flight_.records.back().id;
   in_flight_.records.clear();
   in_flight_.requests.clear();
+
+  lock.lock();
+  failure_ = failure;
+  ++commits_ended_;
+  commit_ended_.notify_all();
 }
 
 }  // namespace stepgraph::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <map>
 #include <mutex>
 
@@ -58,6 +59,7 @@ class Journal {
   };
 
   Record& add_record(Source source, std::string state, std::string body);
+  void commit_pending(std::unique_lock<std::mutex>& lock);
   void close_locked(const RequestKey& key, RequestStatus status, const Decision& decision, Json answer);
 
   const Program& program_;
@@ -72,8 +74,10 @@ class Journal {
   std::atomic<bool> has_open_ = false;
   std::size_t opened_ = 0;
 
-  std::mutex flushing_;
-  Commit in_flight_;
+  Commit in_flight_;  ///< Belongs to whoever is committing.
+  std::uint64_t commits_begun_ = 0;
+  std::uint64_t commits_ended_ = 0;
+  std::condition_variable commit_ended_;
   std::exception_ptr failure_;
 };
 

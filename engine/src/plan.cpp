@@ -49,16 +49,15 @@ std::vector<UnfiredJoin> unfired_joins(const Graph& graph, const Frontier& front
 
 void plan(Frame& frame) {
   Frontier& frontier = frame.frontier;
-  frame.tasks.clear();
-  const auto add_tasks = [&](const NodeIds& nodes) {
-    frame.tasks.reserve(nodes.size() + frontier.sends.size());
-    for (const NodeId node : nodes) frame.tasks.emplace_back(node, nullptr);
-    for (PendingSend& send : frontier.sends) frame.tasks.emplace_back(send.node, &send);
-  };
-  if (frontier.arrivals.empty() && frontier.deferred.empty()) return add_tasks(frontier.triggered);
   NodeIds due;
-  find_due_nodes(frame.graph, frontier, due);
-  add_tasks(due);
+  const bool nothing_waits = frontier.arrivals.empty() && frontier.deferred.empty();
+  if (!nothing_waits) find_due_nodes(frame.graph, frontier, due);
+  const NodeIds& nodes = nothing_waits ? frontier.triggered : due;
+
+  frame.tasks.clear();
+  frame.tasks.reserve(nodes.size() + frontier.sends.size());
+  for (const NodeId node : nodes) frame.tasks.emplace_back(node, nullptr);
+  for (PendingSend& send : frontier.sends) frame.tasks.emplace_back(send.node, &send);
 }
 
 void restore_tasks(Frame& frame) {

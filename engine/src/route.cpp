@@ -77,6 +77,10 @@ class Successors final : public RouteSink {
     sends.push_back({chooser_.resolve_target(target), commanded_, std::move(target.payload)});
   }
 
+  void expect_sends(std::size_t count) override {
+    if (frame_.frontier.sends.empty() && count > 2) frame_.frontier.sends.reserve(count);
+  }
+
  private:
   Frame& frame_;
   Chooser chooser_;

@@ -90,4 +90,8 @@ void Subgraph::end_step(const NodeIds& ran) {
   for (const NodeId node : ran) ++visits[node];
 }
 
+Stop run_subgraph(Frame& frame, Task& task, const std::stop_token& stop) {
+  return Subgraph(frame, task).run(stop, task.output);
+}
+
 }  // namespace stepgraph::detail

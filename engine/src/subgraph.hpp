@@ -42,4 +42,7 @@ struct Subgraph {
   std::vector<Written> written_;
 };
 
+/// Runs the task's subgraph on from wherever it is. If it finishes, the task has its output.
+Stop run_subgraph(Frame& frame, Task& task, const std::stop_token& stop);
+
 }  // namespace stepgraph::detail

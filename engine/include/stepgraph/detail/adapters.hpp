@@ -30,11 +30,11 @@ auto call_node(const Fn& fn, const Input& input, [[maybe_unused]] Context& conte
 
 template <class S>
 void deliver(Update<S>&& update, Output& output) {
-  output.writes = std::move(update).release();
+  move_writes(std::move(update).release(), output.writes);
 }
 template <class S>
 void deliver(Command<S>&& command, Output& output) {
-  output.writes = std::move(command.update).release();
+  deliver(std::move(command.update), output);
   output.go_to = std::move(command.go_to);
   output.to_parent = command.to_parent;
 }
@@ -95,9 +95,14 @@ void follow(Choice&& choice, RouteSink& sink) {
   if constexpr (std::is_convertible_v<Plain, std::string_view>) {
     sink.go(std::string_view(choice));
   } else if constexpr (std::is_base_of_v<Target, Plain>) {
-    sink.go(Target(std::forward<Choice>(choice)));
+    if constexpr (std::is_const_v<std::remove_reference_t<Choice>>) {
+      sink.go(Target(choice));
+    } else {
+      sink.go(std::forward<Choice>(choice));
+    }
   } else {
     static_assert(requires { std::begin(choice); }, "a router returns a node's name, END, a Send, or a list of them");
+    if constexpr (requires { choice.front().payload; }) sink.expect_sends(std::size(choice));
     for (auto& item : choice) follow(std::move(item), sink);
   }
 }

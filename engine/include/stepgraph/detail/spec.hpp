@@ -20,6 +20,7 @@ class RouteSink {
  public:
   virtual void go(std::string_view node) = 0;
   virtual void go(Target&& target) = 0;
+  virtual void expect_sends(std::size_t count) = 0;
 
  protected:
   ~RouteSink() = default;
