@@ -161,10 +161,8 @@ Run cold_pending(const Path& database, int threads) {
 Run blocked_runs(const Path& database, int runs) {
   const auto node = [](const State& state) { return std::this_thread::sleep_for(200ms), bump(state); };
   return [graph = loop(node, 1).compile({.checkpointer = sg::sqlite(database)}), runs] {
-    std::vector<sg::RunHandle<State>> handles;
-    handles.reserve(static_cast<std::size_t>(runs));
-    for (int i = 0; i < runs; ++i) handles.push_back(graph.start({}));
-    for (auto& handle : handles) check(handle.get().values.n == 1);
+    std::vector<std::jthread> callers(static_cast<std::size_t>(runs));
+    for (std::jthread& caller : callers) caller = std::jthread([&] { check(graph.invoke().values.n == 1); });
   };
 }
 

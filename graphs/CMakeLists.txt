@@ -1,7 +1,8 @@
 find_library(CSV_LIBRARY csv REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 
 stepgraph_library(graphs)
-target_link_libraries(stepgraph_graphs PUBLIC stepgraph::engine PRIVATE ${CSV_LIBRARY})
+target_link_libraries(stepgraph_graphs PUBLIC stepgraph::engine PRIVATE ${CSV_LIBRARY} ICU::uc)
 
 # Each data file is compiled in as a string literal, so that the program needs no files beside it.
 file(GLOB data_files CONFIGURE_DEPENDS data/*)

@@ -64,11 +64,11 @@ Alarm::Alarm(const std::stop_token& outer, std::chrono::microseconds limit)
 
 Alarm::~Alarm() { per_process<AlarmClock>().clear(key_); }
 
-bool sleep_unless_stopped(std::chrono::microseconds duration, const std::stop_token& stop) {
+}  // namespace stepgraph::detail
+
+bool stepgraph::sleep_unless_stopped(Duration duration, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, std::min(duration, forever), [] { return false; });
+  std::condition_variable_any().wait_for(lock, stop, std::min(duration, detail::forever), [] { return false; });
   return !stop.stop_requested();
 }
-
-}  // namespace stepgraph::detail

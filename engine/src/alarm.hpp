@@ -2,7 +2,7 @@
 
 #include <chrono>
 #include <optional>
-#include <stop_token>
+#include <stepgraph/time.hpp>
 
 namespace stepgraph::detail {
 
@@ -28,8 +28,5 @@ class Alarm {
   std::stop_callback<Forward> forward_;
   Key key_;
 };
-
-/// Returns false, early, if `stop` is requested.
-bool sleep_unless_stopped(std::chrono::microseconds duration, const std::stop_token& stop);
 
 }  // namespace stepgraph::detail

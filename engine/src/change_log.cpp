@@ -10,6 +10,19 @@ constexpr std::size_t record_overhead = 200;
 /// A lineage this cheap is never worth a snapshot.
 constexpr std::size_t cheap_load = 8192;
 
+void upsert(JsonArray& items, Json&& item) {
+  const Json& id = item.at("id");
+  auto* const known =
+      id == "" ? items.end() : std::ranges::find_if(items, [&](const Json& other) { return other.at("id") == id; });
+  if (item.at("remove") == true) {
+    if (known != items.end()) items.erase(known);
+  } else if (known != items.end()) {
+    *known = std::move(item);
+  } else {
+    items.push_back(std::move(item));
+  }
+}
+
 void apply_change(JsonObject& state, JsonArray& change) {
   const std::string_view kind = change.at(0).as_string();
   Json& field = state.at(change.at(1).as_string());
@@ -18,6 +31,8 @@ void apply_change(JsonObject& state, JsonArray& change) {
     field = std::move(value);
   } else if (kind == "append") {
     for (Json& item : value.as_array()) field.as_array().push_back(std::move(item));
+  } else if (kind == "upsert") {
+    for (Json& item : value.as_array()) upsert(field.as_array(), std::move(item));
   } else if (kind == "merge") {
     for (auto& entry : value.as_object()) {
       if (entry.value().is_null()) {
@@ -42,16 +57,12 @@ void ChangeLog::load(const Program& program, const std::string& thread, const st
 
   // Changes must build on a record that has every field, in this version's form.
   has_base_ = !upgrade.needed() && values.get_object().size() == type_.fields.size();
-  state_bytes_ = lineage.front().state.size();
-  for (const Record& record : std::span(lineage).subspan(1)) {
-    // Sets are written last, so whatever precedes the first one added to the state.
-    weigh(record.state.size(), std::min(record.state.find(R"(["set",)"), record.state.size()));
-  }
+  measured_bytes_ = lineage.front().state.size();
+  for (const Record& record : std::span(lineage).subspan(1)) weigh(record.state.size());
 }
 
-void ChangeLog::weigh(std::size_t record_bytes, std::size_t added_bytes) {
-  state_bytes_ += added_bytes;
-  set_bytes_ = std::max(set_bytes_, record_bytes - added_bytes);
+void ChangeLog::weigh(std::size_t record_bytes) {
+  written_bytes_ += record_bytes;
   load_cost_ += record_bytes + record_overhead;
 }
 
@@ -70,7 +81,7 @@ std::string ChangeLog::take(void* state) {
   JsonWriter out;
   out.open('[');
   if (partial_changes_.size() > 0) out.raw(partial_changes_.take());
-  const std::size_t added_bytes = out.size();
+
   for (const std::uint16_t index : replaced_) {
     const FieldType& field = type_.fields[index];
     out.open('[').string("set").string(field.name);
@@ -78,11 +89,11 @@ std::string ChangeLog::take(void* state) {
     out.close(']');
   }
   replaced_.clear();
-  weigh(out.close(']').size(), added_bytes);
+  weigh(out.close(']').size());
 
-  // The estimate can only be too high, so a state that seems too large is measured before it is refused.
-  const bool seems_too_large = state_bytes_ + set_bytes_ > max_state_bytes_;
-  if (has_base_ && load_cost_ <= 2 * state_bytes_ + cheap_load && !seems_too_large) return out.take();
+  // The state is measured only when the log has doubled or the limit is in reach, so that costs each step a constant.
+  const bool may_be_too_large = measured_bytes_ + written_bytes_ > max_state_bytes_;
+  if (has_base_ && load_cost_ <= 2 * measured_bytes_ + cheap_load && !may_be_too_large) return out.take();
 
   std::string snapshot = encode(*type_.value, state);
   if (snapshot.size() > max_state_bytes_) {
@@ -90,9 +101,11 @@ std::string ChangeLog::take(void* state) {
                 concat("the state takes ", snapshot.size(), " bytes, over the limit of ", max_state_bytes_,
                        "; keep bulk data outside it or raise Limits::state_bytes"));
   }
+  measured_bytes_ = snapshot.size();
+  written_bytes_ = 0;
+  if (has_base_ && 2 * load_cost_ <= 3 * measured_bytes_ + cheap_load) return out.take();
   has_base_ = true;
-  state_bytes_ = snapshot.size();
-  load_cost_ = set_bytes_ = 0;
+  load_cost_ = 0;
   return snapshot;
 }
 

@@ -19,16 +19,16 @@ class ChangeLog {
   [[nodiscard]] std::string take(void* state);
 
  private:
-  void weigh(std::size_t record_bytes, std::size_t added_bytes);
+  void weigh(std::size_t record_bytes);
 
   const StateType& type_;
   std::size_t max_state_bytes_;
   JsonWriter partial_changes_;
   boost::container::small_vector<std::uint16_t, 8> replaced_;
   bool has_base_ = false;
-  std::size_t state_bytes_ = 0;  ///< An estimate: the last snapshot and what was appended or merged since.
-  std::size_t load_cost_ = 0;    ///< Of the records since the last snapshot, in bytes or their worth in time.
-  std::size_t set_bytes_ = 0;    ///< The most that one record since the last snapshot has set.
+  std::size_t measured_bytes_ = 0;  ///< The state's size when it was last encoded whole.
+  std::size_t written_bytes_ = 0;   ///< Of the changes since then: the most that it can have grown.
+  std::size_t load_cost_ = 0;       ///< Of the records since the last snapshot, in bytes or their worth in time.
 };
 
 /// The state at the end of a lineage. Throws `Errc::damaged`.

@@ -26,7 +26,7 @@ void write_checkpoint(Frame& frame, Source source) {
   Run& run = frame.run;
   JsonWriter body;
   write_frontier(body, frame.graph, frame.frontier, frame.provenance,
-                 run.progress.empty() ? std::vector<Effect>{} : run.progress.effects());
+                 run.progress.empty() ? Carried{} : run.progress.carried());
   const Record& record = run.journal->add_checkpoint(source, frame.changes->take(frame.state), body.take());
   if (run.journal->has_open_requests()) run.journal->withdraw_all();
   if (!run.progress.empty()) run.progress.end_step();
@@ -67,6 +67,7 @@ void save_task(Frame& frame, Task& task) {
 void publish(Frame& frame) {
   Run& run = frame.run;
   run.flush();
+  if (run.options.on_stored && !run.announced.exchange(true)) run.options.on_stored();
   if (run.modes == 0) return;
   for (const Event& event : frame.events) run.emit(event);
   frame.events.clear();

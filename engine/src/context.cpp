@@ -8,7 +8,9 @@ using namespace detail;
 /// Unwinds a node. It is no `std::exception`, and the attempt remembers the pause in case the node catches it anyway.
 struct Unwind {};
 
-[[noreturn]] void pause(Attempt& attempt) {
+[[noreturn]] void pause(Attempt& attempt, RequestKind kind) {
+  const std::lock_guard lock(attempt.mutex);
+  attempt.paused_for = kind;
   attempt.paused = true;
   throw Unwind{};
 }
@@ -44,11 +46,21 @@ const std::string& Context::thread() const { return attempt_.frame.run.thread; }
 std::string Context::node() const { return attempt_.frame.graph.path_of(attempt_.task.node); }
 std::int64_t Context::step() const { return attempt_.frame.step; }
 int Context::attempt() const { return attempt_.number; }
-bool Context::recovering() const { return attempt_.frame.resumed && attempt_.frame.run.recovering; }
+bool Context::is_durable() const { return attempt_.frame.run.journal != nullptr; }
 std::stop_token Context::stop_token() const { return *attempt_.stop; }
 bool Context::sleep_for(Duration duration) const { return sleep_unless_stopped(duration, *attempt_.stop); }
 const std::any& Context::run_context() const { return attempt_.frame.run.options.context; }
 bool Context::wants_custom_events() const { return attempt_.frame.run.wants(StreamMode::custom); }
+
+bool Context::recovering() const {
+  const TaskMemory* memory = attempt_.frame.memory_of(attempt_.task);
+  return (attempt_.frame.resumed && attempt_.frame.run.recovering) || (memory != nullptr && memory->settled);
+}
+
+std::vector<Request> Context::requests() const {
+  return is_durable() ? attempt_.frame.run.program.options.checkpointer->requests({.thread = thread()})
+                      : std::vector<Request>{};
+}
 
 Store& Context::store() const {
   const std::shared_ptr<Store>& store = attempt_.frame.run.program.options.store;
@@ -63,6 +75,10 @@ void Context::emit_custom(Json data) const {
 
 void Context::emit_token(std::string_view text) const {
   Frame& frame = attempt_.frame;
+  {
+    const std::lock_guard lock(attempt_.mutex);
+    attempt_.tokens += text;
+  }
   if (frame.run.wants(StreamMode::tokens))
     frame.run.emit(frame.event(StreamMode::tokens, frame.node_of(attempt_.task).name, Json(text)));
 }
@@ -81,7 +97,7 @@ Json Context::ask(Json question, const ValueType& answer) {
     frame.run.note({frame.path_of(attempt_.task), NoteKind::answers, earlier});
   }
   open_request(frame, attempt_.task, RequestKind::question, std::move(question), answer.schema());
-  pause(attempt_);
+  pause(attempt_, RequestKind::question);
 }
 
 Json Context::perform(std::string_view name, const std::function<Json(std::string_view)>& act, EffectOptions options,
@@ -99,7 +115,7 @@ Json Context::perform(std::string_view name, const std::function<Json(std::strin
                  std::current_exception());
     }
     held_in_doubt(frame, attempt_.task, cause);
-    pause(attempt_);
+    pause(attempt_, RequestKind::in_doubt);
   };
   const auto intend = [&](bool safe_to_repeat) {
     effect.state = EffectState::started;
@@ -129,19 +145,88 @@ Json Context::perform(std::string_view name, const std::function<Json(std::strin
   try {
     effect.result = act(effect.key);
     effect.state = EffectState::done;
+    record(run, effect);
   } catch (const NotDone&) {
     effect.state = EffectState::not_done;
     record(run, effect);
     throw;
   } catch (const Unwind&) {
+    // It paused at a known point, and like a node will run again from its start.
+    effect.state = EffectState::not_done;
+    record(run, effect);
     throw;
   } catch (...) {
     if (options.safe_to_repeat) throw;
     doubt(describe_exception(std::current_exception()));
   }
-  record(run, effect);
   use_name();
   return effect.result;
+}
+
+Json Context::recall(std::string_view name, const std::function<Json()>& compute, const ValueType& result) {
+  Run& run = attempt_.frame.run;
+  refuse_if_unwinding(attempt_);
+  Effect memo{attempt_.frame.path_of(attempt_.task), {}, {}, EffectState::done, true, {}};
+  std::unique_lock lock(attempt_.mutex);
+  int order = 0;
+  do {
+    memo.name = concat(name, " #", ++order);
+  } while (!attempt_.effects.insert(memo.name).second);
+  lock.unlock();
+  if (std::optional<Effect> known = run.progress.effect(memo.task, memo.name); known && fits(result, known->result))
+    return std::move(known->result);
+
+  memo.result = compute();
+  Note note = effect_note(memo);
+  note.kind = NoteKind::memo;
+  run.note(note);
+  run.flush();
+  lock.lock();
+  attempt_.tokens.clear();
+  return std::move(memo.result);
+}
+
+void Context::wait(std::string_view reason, Duration duration) {
+  refuse_if_unwinding(attempt_);
+  if (!is_durable()) abort_task(attempt_, Errc::invalid_graph, "wait needs a checkpointer in CompileOptions");
+  open_request(attempt_.frame, attempt_.task, RequestKind::wait, Json(valid_utf8(reason)), {}, duration);
+  pause(attempt_, RequestKind::wait);
+}
+
+Usage Context::reserve(const std::function<Usage()>& worst_case, const Budget& fallback) {
+  Run& run = attempt_.frame.run;
+  refuse_if_unwinding(attempt_);
+  if (!fallback.is_set() && !run.progress.spending().second.is_set()) return {};
+  const Usage worst = worst_case();
+  std::unique_lock lock(run.budgeting);
+  auto [spent, budget] = run.progress.spending();
+  if (!budget.is_set()) run.note({"", NoteKind::budget, to_json(budget = fallback)});
+  if (budget.money && !worst.cost()) {
+    abort_task(attempt_, Errc::invalid_graph,
+               "the run has a budget in money, but the model has no price; add it under `prices`");
+  }
+  if (const Budget needed = budget.raised_for(Usage(spent) += worst); needed != budget) {
+    const JsonObject question{{"budget", to_json(budget)},
+                              {"spent", to_json(spent)},
+                              {"next_call", to_json(worst)},
+                              {"raise_to", to_json(needed)}};
+    if (!is_durable())
+      abort_task(attempt_, Errc::limit_exceeded,
+                 concat("the next call could break the budget of ", to_json_text(budget)));
+    open_request(attempt_.frame, attempt_.task, RequestKind::budget, question);
+    pause(attempt_, RequestKind::budget);
+  }
+  spend(worst);
+  lock.unlock();
+  // On disk first, so that a call that a crash cuts off still counts.
+  run.flush();
+  return worst;
+}
+
+void Context::spend(const Usage& used, const Usage& reserved) {
+  if (const Usage change = Usage(used) -= reserved; change != Usage{}) {
+    attempt_.frame.run.note({attempt_.frame.path_of(attempt_.task), NoteKind::spend, to_json(change)});
+  }
 }
 
 }  // namespace stepgraph

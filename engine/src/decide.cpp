@@ -21,10 +21,6 @@ namespace {
          concat("is already decided: ", name_of(request.status), request.by.empty() ? "" : " by ", request.by));
 }
 
-bool has_expired(const Program& program, const Request& request) {
-  return request.expires_at && *request.expires_at <= program.options.clock();
-}
-
 /// The task's input with the approver's edits, and the names of the fields that they touch.
 std::pair<Json, std::set<std::string>> edit_input(const Frame& frame, const Task& task, const Request& request,
                                                   const Decision& decision) {
@@ -52,6 +48,12 @@ std::pair<Json, std::set<std::string>> edit_input(const Frame& frame, const Task
   return {std::move(input), std::move(fields)};
 }
 
+/// Whether this graph's writes go up into a step that has other tasks, whose own an overwrite would discard.
+bool shares_a_step(const Frame& frame) {
+  return frame.inner != nullptr && !frame.inner->spec.map_out &&
+         (frame.inner->parent.tasks.size() > 1 || shares_a_step(frame.inner->parent));
+}
+
 /// Changes the task's input without routing again. Siblings read the same state, so their approvals are void.
 void apply_edits(Frame& frame, Task& task, const Request& request, const Decision& decision) {
   auto [input, fields] = edit_input(frame, task, request, decision);
@@ -62,6 +64,10 @@ void apply_edits(Frame& frame, Task& task, const Request& request, const Decisio
   for (const std::string& name : fields) {
     const std::uint16_t index = frame.graph.state->index_of(name);
     const FieldType& field = frame.graph.state->fields[index];
+    if (field.reducing && shares_a_step(frame)) {
+      refuse(Errc::invalid_input, request,
+             concat("cannot replace ", quote(name), " while tasks beside its subgraph may be adding to it"));
+    }
     Write write(index, field.reducing, decode(*field.value, input.at(name)));
     apply(frame, write);
   }
@@ -89,12 +95,15 @@ void approve(Session& session, const Request& request, const Decision& decision)
   if (request.kind == RequestKind::question) refuse(Errc::invalid_input, request, "is a question; answer it");
   if (request.kind == RequestKind::in_doubt)
     refuse(Errc::invalid_input, request, "asks whether an effect happened; answer \"done\" or \"not_done\"");
+  if (request.kind == RequestKind::wait) refuse(Errc::invalid_input, request, "waits for no person; resume its thread");
   JsonObject edits;
   for (const auto& [pointer, value] : decision.set) edits[pointer] = value;
   session.journal().close(request.kind, request.task, RequestStatus::approved, decision,
                           edits.empty() ? Json() : Json(edits));
-  if (request.kind == RequestKind::after) {
-    if (!edits.empty()) refuse(Errc::invalid_input, request, "follows its node, so it takes no edits");
+  if (request.kind == RequestKind::after || request.kind == RequestKind::budget) {
+    if (!edits.empty()) refuse(Errc::invalid_input, request, "takes no edits");
+    if (request.kind == RequestKind::budget)
+      session.frame().run.note({request.task, NoteKind::budget, request.question.at("raise_to")});
     return;
   }
   if (!edits.empty()) session.refuse_if_in_doubt("edit");
@@ -105,10 +114,22 @@ void approve(Session& session, const Request& request, const Decision& decision)
       {request.task, request.kind == RequestKind::approval ? NoteKind::approved : NoteKind::released});
 }
 
+const Node& node_at(const Graph& top, const Request& request) {
+  const Graph* graph = &top;
+  for (std::string_view path = request.node; graph != nullptr;) {
+    const std::string_view name = path.substr(0, path.find('/'));
+    const std::optional<NodeId> node = graph->find(name);
+    if (!node || *node == end_node) break;
+    if (name == path) return graph->nodes[*node];
+    graph = graph->nodes[*node].inner.get();
+    path.remove_prefix(name.size() + 1);
+  }
+  refuse(Errc::graph_mismatch, request, concat("is for ", quote(request.node), ", which the graph no longer has"));
+}
+
 /// Finishes a task without running it.
 void skip_task(Session& session, const std::string& path, const JsonObject& output) {
   session.frame().run.note({path, NoteKind::finished, output});
-  restore_tasks(session.frame());
 }
 
 /// Returns whether the rejection ended the run.
@@ -117,17 +138,16 @@ bool reject(Session& session, const Request& request, RequestStatus status, cons
     refuse(Errc::invalid_input, request, "asks whether an effect happened; answer \"done\" or \"not_done\"");
   session.journal().close(request.kind, request.task, status, decision);
   std::string route;
-  if (request.kind != RequestKind::after) {
-    visit_task(session.frame(), request.task, [&](Frame& frame, Task& task) { route = frame.node_of(task).on_reject; });
-  }
-  if (!route.empty()) {
+  if (request.kind != RequestKind::after) route = node_at(session.frame().graph, request).on_reject;
+  if (!route.empty() && !session.frame().run.progress.any_doubt(request.task)) {
     skip_task(session, request.task, {{"go_to", JsonArray{route}}, {"diverted", true}});
     return false;
   }
   session.refuse_if_in_doubt("end");
   Frame& frame = session.frame();
+  restore_tasks(frame);
   apply_finished(frame);
-  frame.frontier = {};
+  frame.frontier = {.commanded = std::move(frame.frontier.commanded), .diverted = frame.frontier.diverted};
   frame.tasks.clear();
   write_checkpoint(frame, Source::update);
   session.finish(Status::rejected);
@@ -158,7 +178,7 @@ void settle(Session& session, const Request& request, const Json& answer) {
   } else if (*settlement.done) {
     return skip_task(session, request.task, {});
   }
-  run.note({request.task, NoteKind::stopped});
+  run.note({request.task, NoteKind::settled});
 }
 
 }  // namespace
@@ -166,7 +186,7 @@ void settle(Session& session, const Request& request, const Json& answer) {
 Request open_request_by_id(Session& session, const std::string& id) {
   if (std::optional<Request> request = session.journal().find_open(id)) {
     const Program& program = session.frame().run.program;
-    if (has_expired(program, *request)) refuse(Errc::already_decided, *request, "has expired");
+    if (request->has_expired(program.options.clock())) refuse(Errc::already_decided, *request, "has expired");
     return *request;
   }
   const Request closed = find_request(checkpointer_of(session.frame().run.program), id);
@@ -203,7 +223,7 @@ bool reject_expired(Session& session) {
   // A doubt is settled first: a rejection would end the run and bury it.
   if (!session.journal().has_open_requests() || run.progress.any_doubt()) return false;
   return std::ranges::any_of(session.journal().open_requests(), [&](const Request& request) {
-    return has_expired(run.program, request) && reject(session, request, RequestStatus::expired, {});
+    return request.has_expired(run.program.options.clock()) && reject(session, request, RequestStatus::expired, {});
   });
 }
 
@@ -215,7 +235,7 @@ void decide(const Program& program, const std::string& id, Verdict verdict, cons
     refuse(Errc::invalid_input, found, "needs a name and comment in UTF-8");
   if (verdict != Verdict::approve && !decision.set.empty())
     refuse(Errc::invalid_input, found, "takes edits only with an approval");
-  if (has_expired(program, found)) {
+  if (found.has_expired(program.options.clock())) {
     recover(program, found.thread, options, into);
     refuse(Errc::already_decided, found, "has expired");
   }

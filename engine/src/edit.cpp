@@ -3,6 +3,10 @@
 namespace stepgraph::detail {
 namespace {
 
+bool holds_approval(const Node& node) {
+  return node.requires_approval || (node.inner && std::ranges::any_of(node.inner->nodes, holds_approval));
+}
+
 NodeId choose_writer(const Frame& frame, const std::string& as_node) {
   const std::vector<std::string>& last = frame.provenance.last;
   if (as_node.empty() && last.size() > 1) {
@@ -10,11 +14,18 @@ NodeId choose_writer(const Frame& frame, const std::string& as_node) {
         Errc::ambiguous_update, {},
         concat("the last step ran several tasks (", join(last), "); say which one the update is from with as_node"));
   }
+  const Frontier& frontier = frame.frontier;
+  if (as_node.empty() && frontier.diverted && frontier.commanded.empty() &&
+      std::ranges::none_of(frontier.sends, &PendingSend::from_command)) {
+    throw frame.error(
+        Errc::ambiguous_update, {},
+        concat(quote(join(last)), " did not run to its end; say which node the update is from with as_node"));
+  }
   const std::string name = !as_node.empty() ? as_node : last.empty() ? START : last.front();
   const std::optional<NodeId> node = frame.graph.find(name);
   if (!node || *node == end_node)
     throw frame.error(Errc::unknown_node, {}, concat("the update is from ", quote(name), ", which is not a node"));
-  if (!as_node.empty() && frame.graph.nodes[*node].requires_approval) {
+  if (!as_node.empty() && holds_approval(frame.graph.nodes[*node])) {
     throw frame.error(Errc::invalid_input, node, "requires approval, so an update cannot stand in for it");
   }
   return *node;
@@ -34,6 +45,7 @@ Targets commanded_targets(const Frame& frame) {
 std::set<std::string> keep_finished_work(Frame& frame) {
   for (Write& write : frame.frontier.input) apply(frame, write);
   frame.frontier.input.clear();
+  drop_conflicting_writes(frame);
   apply_finished(frame);
   std::set<std::string> finished;
   for (const Task& task : frame.tasks) {
@@ -45,6 +57,18 @@ std::set<std::string> keep_finished_work(Frame& frame) {
     if (task.state == TaskState::finished) note_arrival(frame, task);
   }
   return finished;
+}
+
+/// An edit is not a step: what the last step diverted stays diverted, and the Sends that it keeps keep their names.
+void reduce_edit(Frame& frame, bool inferred) {
+  const bool diverted = frame.frontier.diverted;
+  std::vector<std::string> keys;
+  for (const PendingSend& send : frame.frontier.sends) {
+    if (inferred && send.from_command) keys.push_back(send.key);
+  }
+  reduce(frame, !inferred);
+  frame.frontier.diverted = diverted;
+  for (std::size_t index = 0; index < keys.size(); ++index) frame.frontier.sends[index].key = keys[index];
 }
 
 }  // namespace
@@ -69,7 +93,7 @@ void update_state(const Program& program, const std::string& thread, Writes&& wr
   std::set<std::string> finished = keep_finished_work(frame);
   frame.tasks.clear();
   frame.tasks.push_back(std::move(edit));
-  reduce(frame, !inferred);
+  reduce_edit(frame, inferred);
 
   // A finished task that the edit makes pending again is still in the same visit, and keeps its effects.
   name_sends(frame.graph, frame.frontier.sends);

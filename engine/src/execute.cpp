@@ -61,20 +61,30 @@ class TaskRunner {
       task_.state = TaskState::paused;
       return;
     }
-    const bool guarded = node_.requires_approval && !node_.safe_to_repeat && !node_.inner;
-    if (guarded) {
+    guarded_ = !node_.inner && frame_.is_guarded(node_);
+    if (guarded_) {
       run_.note({frame_.path_of(task_), NoteKind::started});
       run_.flush();
     }
     run_cached();
+    if (run_.journal->has_open_requests()) withdraw_outdated_requests();
     if (task_.state == TaskState::finished) {
-      if (run_.journal->has_open_requests())
-        run_.journal->close(RequestKind::question, frame_.path_of(task_), RequestStatus::withdrawn);
       if (frame_.tasks.size() > 1) encode_output();
-    } else if (guarded && (task_.state == TaskState::paused || said_not_done())) {
+    } else if (guarded_ && (task_.state == TaskState::paused || !may_have_acted_)) {
       run_.note({frame_.path_of(task_), NoteKind::stopped});
-    } else if (guarded) {
+    } else if (guarded_) {
       held_in_doubt(frame_, task_, task_.error ? describe_exception(task_.error) : "the run was stopped");
+    }
+  }
+
+  /// What the task asked before, and has now gone past.
+  void withdraw_outdated_requests() const {
+    if (task_.state != TaskState::finished && task_.state != TaskState::paused) return;
+    const std::string path = frame_.path_of(task_);
+    if (handled_) run_.journal->withdraw_inside(path);
+    for (const RequestKind kind : {RequestKind::question, RequestKind::budget, RequestKind::wait}) {
+      if (task_.state == TaskState::finished || kind != paused_for_)
+        run_.journal->close(kind, path, RequestStatus::withdrawn);
     }
   }
 
@@ -98,16 +108,15 @@ class TaskRunner {
     if (!node_.results) return run_attempts();
     const void* input = frame_.input_of(task_);
     std::string key = node_.cache_key ? node_.cache_key(input) : encode(*node_.input, input);
-    if (std::optional<Output> known = node_.results->find(key, run_.program.options.clock())) {
+    // A task that has begun before, or that a person answered, belongs to this visit and not just to its input.
+    const bool fresh = frame_.memory_of(task_) == nullptr;
+    if (std::optional<Output> known = fresh ? node_.results->find(key, run_.program.options.clock()) : std::nullopt) {
       task_.output = std::move(*known);
       task_.state = TaskState::finished;
       return trace(0, {});
     }
     run_attempts();
-    // A person's answer or a handled error belongs to this visit, not to the input.
-    const TaskMemory* memory = frame_.memory_of(task_);
-    const bool consulted = memory != nullptr && (!memory->answers.empty() || (node_.inner && frame_.resumed));
-    if (task_.state == TaskState::finished && !handled_ && !consulted) {
+    if (task_.state == TaskState::finished && fresh && !handled_) {
       node_.results->keep(std::move(key), task_.output, run_.program.options.clock());
     }
   }
@@ -125,7 +134,7 @@ class TaskRunner {
 
   /// Waits out the back-off, or else leaves the error to the node's handler and returns false.
   [[gnu::noinline]] bool prepare_retry(int failed_attempt) {
-    if (!recoverable()) return false;
+    if (!recoverable() || (guarded_ && timed_out())) return false;
     if (failed_attempt >= node_.retry.max_attempts || !worth_retrying()) return handle_error(), false;
     task_.state = TaskState::pending;
     task_.error = nullptr;
@@ -142,8 +151,13 @@ class TaskRunner {
     };
     announce("start");
     const auto began = steady_clock::now();
+    const std::size_t requests_before = run_.journal != nullptr ? run_.journal->requests_opened() : 0;
     attempt(number);
-    trace(number, std::chrono::duration_cast<Duration>(steady_clock::now() - began));
+    may_have_acted_ |= !said_not_done();
+    // A task that only waits on, as it does at every answer to a sibling, adds nothing to the trace.
+    if (task_.state != TaskState::paused || run_.journal->requests_opened() != requests_before) {
+      trace(number, std::chrono::duration_cast<Duration>(steady_clock::now() - began));
+    }
     announce("end");
   }
 
@@ -175,6 +189,9 @@ class TaskRunner {
 
   [[gnu::noinline]] void discard(const Attempt& attempt, std::exception_ptr error) {
     task_.output = {};
+    paused_for_ = attempt.paused_for;
+    if (!attempt.paused && !attempt.tokens.empty())
+      run_.note({frame_.path_of(task_), NoteKind::partial, Json(valid_utf8(attempt.tokens))});
     if (attempt.fatal) {
       fail(attempt.fatal);
     } else if (attempt.paused) {
@@ -219,6 +236,10 @@ class TaskRunner {
     });
   }
 
+  [[nodiscard]] bool timed_out() const {
+    return holds_for<Error>(task_.error, [](const Error& error) { return error.code() == Errc::timeout; });
+  }
+
   [[nodiscard]] bool worth_retrying() const {
     return holds_for<Error>(task_.error, [&](const Error& error) {
       return holds_for<std::exception>(error.cause() ? error.cause() : task_.error, [&](const std::exception& cause) {
@@ -228,8 +249,9 @@ class TaskRunner {
   }
 
   void handle_error() {
-    // Going on past a subgraph would bury a doubt inside it.
-    if (!node_.on_error || (node_.inner && run_.progress.any_doubt())) return;
+    // Going on would bury a doubt.
+    if (!node_.on_error || (guarded_ && may_have_acted_)) return;
+    if (node_.inner && run_.progress.any_doubt(frame_.path_of(task_) + '/')) return;
     holds_for<Error>(task_.error,
                      [&](const Error& error) { return node_.on_error(frame_.state, error, task_.output), true; });
     task_.output.diverted = !task_.output.go_to.empty();
@@ -244,6 +266,9 @@ class TaskRunner {
   Task& task_;
   const Node& node_;
   bool handled_ = false;
+  bool guarded_ = false;
+  bool may_have_acted_ = false;
+  RequestKind paused_for_ = RequestKind::question;
 };
 
 class StepWork final : public Work {

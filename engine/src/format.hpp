@@ -50,6 +50,13 @@ struct Provenance {
   std::vector<std::string> from;  ///< The nodes that led to the pending tasks. Empty if unknown.
 };
 
+/// What outlasts a step without being state.
+struct Carried {
+  std::vector<Effect> effects{};  ///< Of visits that an edit cut short.
+  std::map<std::string, Usage> usage{};
+  Budget budget{};
+};
+
 /// A checkpoint's body, and the end of a subgraph's step.
 struct StoredFrontier {
   std::vector<std::string> next;
@@ -62,13 +69,16 @@ struct StoredFrontier {
   bool diverted = false;
   std::vector<std::string> last;
   std::optional<std::vector<std::string>> from;  ///< Where it differs from `last`.
-  std::vector<Effect> effects;                   ///< Of visits that an edit cut short.
+  std::vector<Effect> effects;
+  std::map<std::string, Usage> usage;
+  Budget budget;
 
   /// The node of every pending task.
   [[nodiscard]] std::vector<std::string> tasks() const;
 };
 BOOST_DESCRIBE_STRUCT(StoredFrontier, (),
-                      (next, triggered, sends, deferred, joins, input, commanded, diverted, last, from, effects))
+                      (next, triggered, sends, deferred, joins, input, commanded, diverted, last, from, effects, usage,
+                       budget))
 
 struct StoredOutput {
   std::vector<StoredWrite> writes;
@@ -94,7 +104,7 @@ void write_output(JsonWriter& out, const StateType& type, const Output& output);
 void name_sends(const Graph& graph, std::vector<PendingSend>& sends);
 /// Also names the Sends.
 void write_frontier(JsonWriter& out, const Graph& graph, Frontier& frontier, const Provenance& provenance,
-                    const std::vector<Effect>& effects);
+                    const Carried& carried);
 
 /// Parses a record's body. Throws `Errc::damaged`.
 [[nodiscard]] StoredFrontier read_body(const std::string& thread, const Record& checkpoint);

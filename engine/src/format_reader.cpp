@@ -42,6 +42,12 @@ Writes Decoder::writes(const std::vector<StoredWrite>& stored) const {
   for (const StoredWrite& write : stored) {
     const std::string name = upgrade_.field(*graph_.state, write.field);
     if (name.empty()) continue;
+    if (upgrade_.transforms(*graph_.state->value)) {
+      throw Error(
+          Errc::graph_mismatch,
+          concat("it holds an unapplied write to ", quote(name),
+                 ", which a migration's `state` function cannot convert; finish that step with the older version"));
+    }
     const std::uint16_t index = graph_.state->index_of(name);
     const FieldType& field = graph_.state->fields[index];
     writes.emplace_back(index, write.overwrite,

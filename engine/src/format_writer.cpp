@@ -1,6 +1,8 @@
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/uuid_io.hpp>
 
+#include <set>
+
 #include "format.hpp"
 
 namespace stepgraph::detail {
@@ -45,14 +47,23 @@ void write_sends(JsonWriter& out, const Graph& graph, std::vector<PendingSend>& 
 }  // namespace
 
 void name_sends(const Graph& graph, std::vector<PendingSend>& sends) {
-  if (sends.empty() || !sends.front().key.empty()) return;
+  const auto is_named = [](const PendingSend& send) { return !send.key.empty(); };
+  if (std::ranges::all_of(sends, is_named)) return;
   const boost::uuids::name_generator_sha1 digest(boost::uuids::uuid{});
+  std::set<std::pair<NodeId, std::string>> kept;
+  for (const PendingSend& send : sends) {
+    if (is_named(send)) kept.emplace(send.node, send.key);
+  }
   std::map<std::pair<NodeId, std::string>, int> seen;
   for (PendingSend& send : sends) {
+    if (is_named(send)) continue;
     const std::string payload = encode_payload(graph.name(send.node), send.payload);
     const std::string hash = to_string(digest(payload.data(), payload.size()));
-    send.key = hash.substr(0, 8) + hash.substr(28);
-    if (const int twins = seen[{send.node, send.key}]++; twins > 0) send.key += concat('.', twins);
+    const std::string stem = hash.substr(0, 8) + hash.substr(28);
+    do {
+      const int twins = seen[{send.node, stem}]++;
+      send.key = twins == 0 ? stem : concat(stem, '.', twins);
+    } while (kept.contains({send.node, send.key}));
   }
 }
 
@@ -84,7 +95,7 @@ void write_output(JsonWriter& out, const StateType& type, const Output& output) 
 }
 
 void write_frontier(JsonWriter& out, const Graph& graph, Frontier& frontier, const Provenance& provenance,
-                    const std::vector<Effect>& effects) {
+                    const Carried& carried) {
   const auto node = [&](NodeId id) { out.string(graph.name(id)); };
   const auto text = [&](const std::string& name) { out.string(name); };
   NodeIds due;
@@ -109,7 +120,9 @@ void write_frontier(JsonWriter& out, const Graph& graph, Frontier& frontier, con
   write_flag(out, "diverted", frontier.diverted);
   write_list(out, "last", provenance.last, text);
   if (provenance.from != provenance.last) write_list(out, "from", provenance.from, text, true);
-  write_list(out, "effects", effects,
+  if (!carried.usage.empty()) Codec<decltype(carried.usage)>::write(out.key("usage"), carried.usage, {});
+  if (carried.budget.is_set()) Codec<Budget>::write(out.key("budget"), carried.budget, {});
+  write_list(out, "effects", carried.effects,
              [&](const Effect& effect) { Codec<Effect>::write(out, effect, JsonPath::envelope()); });
   out.close('}');
 }

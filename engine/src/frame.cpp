@@ -28,6 +28,11 @@ void Run::note(const Note& fact) {
 
 std::string_view Frame::task_prefix() const { return inner != nullptr ? std::string_view(inner->prefix) : ""; }
 
+bool Frame::is_guarded(const Node& node) const {
+  if (node.safe_to_repeat) return false;
+  return node.requires_approval || (inner != nullptr && inner->parent.is_guarded(inner->parent.node_of(inner->task)));
+}
+
 std::string Frame::path_of(const Task& task) const {
   std::string path = concat(task_prefix(), graph.name(task.node));
   if (task.send != nullptr) {

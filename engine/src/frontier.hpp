@@ -19,14 +19,14 @@ struct PendingSend {
 
 /// What a graph has left to do, between two steps.
 struct Frontier {
-  NodeIds triggered;  ///< Sorted. By an edge, a router or a Command.
-  std::vector<PendingSend> sends;
-  boost::container::flat_set<NodeId> deferred;
-  boost::container::flat_map<JoinId, boost::container::flat_set<NodeId>> arrivals;
-  Writes input;  ///< What START writes, while it is the one node triggered.
+  NodeIds triggered{};  ///< Sorted. By an edge, a router or a Command.
+  std::vector<PendingSend> sends{};
+  boost::container::flat_set<NodeId> deferred{};
+  boost::container::flat_map<JoinId, boost::container::flat_set<NodeId>> arrivals{};
+  Writes input{};  ///< What START writes, while it is the one node triggered.
 
   /// The Commands of the latest step, which an edit keeps.
-  std::vector<NodeId> commanded;
+  std::vector<NodeId> commanded{};
   bool diverted = false;
 };
 

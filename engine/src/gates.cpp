@@ -2,7 +2,8 @@
 
 namespace stepgraph::detail {
 
-void open_request(Frame& frame, const Task& task, RequestKind kind, Json question, Json answer_schema) {
+void open_request(Frame& frame, const Task& task, RequestKind kind, Json question, Json answer_schema,
+                  std::optional<Duration> lifetime) {
   Request request{.node = frame.graph.path_of(task.node),
                   .task = frame.path_of(task),
                   .kind = kind,
@@ -12,10 +13,11 @@ void open_request(Frame& frame, const Task& task, RequestKind kind, Json questio
   if (kind == RequestKind::after) {
     request.task = concat(frame.task_prefix(), node.name);
     if (frame.inner != nullptr) request.shown = parse_json(encode(*frame.graph.state->value, frame.state));
-  } else if (kind != RequestKind::question && (frame.inner != nullptr || task.send != nullptr)) {
+  } else if (!request.shows_only_its_question() && (frame.inner != nullptr || task.send != nullptr)) {
     request.shown = parse_json(encode(*node.input, frame.input_of(task)));
   }
-  frame.run.journal->open(std::move(request), kind == RequestKind::in_doubt ? std::nullopt : node.expires_after);
+  frame.run.journal->open(std::move(request),
+                          kind == RequestKind::in_doubt || lifetime ? lifetime : node.expires_after);
 }
 
 bool held_at_gate(Frame& frame) {

@@ -25,10 +25,12 @@ void invoke_unstored(const Program& program, Writes&& input, const RunOptions& o
   Run run(program, options, options.thread);
   Frame frame(run, *program.graph, into.values);
   frame.stop = run.deadline ? run.deadline->token() : options.stop;
+  if (options.budget.is_set()) run.progress.carry_on({}, options.budget);
   begin_with(frame, std::move(input));
   drive(frame, step_budget(frame));
   if (run.modes != 0) publish(frame);
   into.thread.status = Status::done;
+  if (!run.progress.empty()) into.thread.usage = run.progress.carried().usage;
   if (!frame.frontier.arrivals.empty()) into.thread.unfired_joins = unfired_joins(frame.graph, frame.frontier);
 }
 
@@ -52,6 +54,7 @@ void invoke(const Program& program, Writes&& input, const RunOptions& options, I
   session.load_values();
   Frame& frame = session.frame();
   frame.run.progress.clear();
+  frame.run.progress.carry_on({}, options.budget);
   begin_with(frame, std::move(input));
   write_checkpoint(frame, Source::input);
   ++frame.step;

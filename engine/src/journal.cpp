@@ -30,9 +30,14 @@ Journal::Journal(const Program& program, const std::string& thread, const std::o
     request.task = upgrade.path(request.task);
     request.graph_version = program.spec.version;
     RequestKey key{request.kind, request.task};
-    open_.emplace(std::move(key), OpenRequest{opened_++, std::move(request)});
+    add_open(std::move(key), std::move(request));
   }
-  has_open_ = !open_.empty();
+}
+
+void Journal::add_open(RequestKey key, Request request) {
+  keys_by_id_.emplace(request.id, key);
+  open_.emplace(std::move(key), OpenRequest{opened_++, std::move(request)});
+  has_open_ = true;
 }
 
 void Journal::move_to(const Record& checkpoint) {
@@ -97,8 +102,8 @@ bool Journal::is_open(RequestKind kind, const std::string& task) const {
 
 std::optional<Request> Journal::find_open(const std::string& id) const {
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find_if(open_, [&](const auto& entry) { return entry.second.request.id == id; });
-  return found == open_.end() ? std::nullopt : std::optional(found->second.request);
+  const auto found = keys_by_id_.find(id);
+  return found == keys_by_id_.end() ? std::nullopt : std::optional(open_.at(found->second).request);
 }
 
 std::vector<Request> Journal::open_requests() const {
@@ -115,7 +120,8 @@ void Journal::open(Request request, std::optional<Duration> lifetime) {
   const std::lock_guard lock(mutex_);
   RequestKey key{request.kind, request.task};
   if (const auto found = open_.find(key); found != open_.end()) {
-    if (request.kind != RequestKind::question || found->second.request.question == request.question) return;
+    const bool is_same = request.kind != RequestKind::wait && found->second.request.question == request.question;
+    if (is_same || !request.shows_only_its_question()) return;
     close_locked(key, RequestStatus::withdrawn, {}, {});
   }
   request.id = random_id();
@@ -125,8 +131,7 @@ void Journal::open(Request request, std::optional<Duration> lifetime) {
   request.created_at = program_.options.clock();
   if (lifetime) request.expires_at = request.created_at + std::min<Duration>(*lifetime, std::chrono::years(1000));
   pending_.requests.push_back(request);
-  open_.emplace(std::move(key), OpenRequest{opened_++, std::move(request)});
-  has_open_ = true;
+  add_open(std::move(key), std::move(request));
 }
 
 void Journal::close(RequestKind kind, const std::string& task, RequestStatus status, const Decision& decision,
@@ -139,7 +144,9 @@ void Journal::close_locked(const RequestKey& key, RequestStatus status, const De
   auto closed = open_.extract(key);
   if (!closed) return;
   Request& request = pending_.requests.emplace_back(std::move(closed.mapped().request));
-  request.status = status;
+  keys_by_id_.erase(request.id);
+  const bool lapsed = request.has_expired(program_.options.clock());
+  request.status = status == RequestStatus::withdrawn && lapsed ? RequestStatus::expired : status;
   request.by = decision.by;
   request.comment = decision.comment;
   request.answer = std::move(answer);
@@ -150,6 +157,12 @@ void Journal::close_locked(const RequestKey& key, RequestStatus status, const De
 void Journal::withdraw_all() {
   const std::lock_guard lock(mutex_);
   while (!open_.empty()) close_locked(open_.begin()->first, RequestStatus::withdrawn, {}, {});
+}
+
+void Journal::withdraw_inside(const std::string& task) {
+  for (const Request& request : open_requests()) {
+    if (request.task.starts_with(task + '/')) close(request.kind, request.task, RequestStatus::withdrawn);
+  }
 }
 
 void Journal::flush() {

@@ -47,6 +47,9 @@ class Journal {
   void close(RequestKind kind, const std::string& task, RequestStatus status, const Decision& decision = {},
              Json answer = {});
   void withdraw_all();
+  /// Those of the tasks inside a subgraph's task.
+  void withdraw_inside(const std::string& task);
+  [[nodiscard]] std::size_t requests_opened() const { return opened_; }
 
   /// After one failure, every later call throws the same error.
   void flush();
@@ -59,6 +62,7 @@ class Journal {
   };
 
   Record& add_record(Source source, std::string state, std::string body);
+  void add_open(RequestKey key, Request request);
   void commit_pending(std::unique_lock<std::mutex>& lock);
   void close_locked(const RequestKey& key, RequestStatus status, const Decision& decision, Json answer);
 
@@ -72,7 +76,8 @@ class Journal {
   JsonWriter trace_;
   std::map<RequestKey, OpenRequest> open_;
   std::atomic<bool> has_open_ = false;
-  std::size_t opened_ = 0;
+  std::atomic<std::size_t> opened_ = 0;
+  std::unordered_map<std::string, RequestKey> keys_by_id_;
 
   Commit in_flight_;  ///< Belongs to whoever is committing.
   std::uint64_t commits_begun_ = 0;

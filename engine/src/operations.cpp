@@ -53,7 +53,7 @@ bool trim(Checkpointer& checkpointer, const std::string& thread, std::size_t kee
   }
   // A decision keeps what it was shown, so that moves into the request before its checkpoint goes.
   for (Request& request : checkpointer.requests({.thread = thread})) {
-    const bool decided = request.status == RequestStatus::approved || request.status == RequestStatus::rejected;
+    const bool decided = request.status != RequestStatus::withdrawn && !request.shows_only_its_question();
     if (!decided || request.checkpoint >= commit.drop_before || !request.shown.is_null()) continue;
     request.shown = read_shown(checkpointer, request);
     commit.requests.push_back(std::move(request));
@@ -89,6 +89,7 @@ Result<Json> read_thread(Checkpointer& checkpointer, const std::string& thread) 
                        {},
                        stored->info.error}};
   result.values = fold(thread, stored->lineage);
+  result.usage = frontier.usage;
   for (const StoredJoin& join : frontier.joins) {
     if (!join.missing.empty()) result.unfired_joins.push_back({join.node, join.missing});
   }
@@ -125,8 +126,8 @@ std::vector<TraceEntry> read_trace(Checkpointer& checkpointer, const std::string
 
 Json read_shown(Checkpointer& checkpointer, const Request& request) {
   if (!request.shown.is_null()) return request.shown;
-  return request.kind == RequestKind::question ? request.question
-                                               : read_values(checkpointer, request.thread, request.checkpoint);
+  return request.shows_only_its_question() ? request.question
+                                           : read_values(checkpointer, request.thread, request.checkpoint);
 }
 
 std::vector<ThreadInfo> abandoned_threads(Checkpointer& checkpointer, ThreadQuery query) {
@@ -155,7 +156,8 @@ Pruned prune(Checkpointer& checkpointer, const PruneOptions& options) {
   if (options.keep_checkpoints == 0U) throw Error(Errc::invalid_input, "a thread must keep at least one checkpoint");
   std::vector<ThreadInfo> stopped = checkpointer.threads({.graph = options.graph});
   std::erase_if(stopped, std::not_fn(has_stopped));
-  std::ranges::stable_sort(stopped, std::greater{}, &ThreadInfo::updated_at);
+  std::ranges::sort(stopped, std::greater{},
+                    [](const ThreadInfo& info) { return std::tie(info.updated_at, info.thread); });
 
   constexpr std::size_t threads_per_commit = 200;
   Pruned pruned;

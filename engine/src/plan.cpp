@@ -63,7 +63,7 @@ void plan(Frame& frame) {
 void restore_tasks(Frame& frame) {
   const Program& program = frame.run.program;
   for (Task& task : frame.tasks) {
-    const TaskMemory* memory = frame.memory_of(task);
+    const TaskMemory* memory = task.state == TaskState::pending ? frame.memory_of(task) : nullptr;
     if (memory == nullptr) continue;
     if (memory->payload && task.send != nullptr) {
       task.send->payload =

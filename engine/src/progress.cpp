@@ -8,6 +8,17 @@ void erase_inside(Map& by_path, const std::string& task) {
   by_path.erase(by_path.lower_bound(task + '/'), by_path.lower_bound(task + static_cast<char>('/' + 1)));
 }
 
+/// "billing#9f2c/pay@2" is a task of "billing/pay".
+std::string node_path(std::string_view task) {
+  std::string path;
+  bool in_name = true;
+  for (const char c : task) {
+    in_name = c == '/' || (in_name && c != '#' && c != '@');
+    if (in_name) path += c;
+  }
+  return path;
+}
+
 }  // namespace
 
 Note effect_note(const Effect& effect) {
@@ -38,6 +49,14 @@ void Progress::apply(const Note& note, int graph_version) {
       memory.steps.push_back({from_json<StoredStep>(note.data), graph_version});
       if (!memory.steps.back().value.ran.empty()) erase_inside(tasks_, note.task);
       break;
+    case NoteKind::settled:
+      memory.started = false;
+      memory.settled = true;
+      break;
+    case NoteKind::partial: memory.partial = read_string(note.data, {}); break;
+    case NoteKind::spend: usage_[node_path(note.task)] += from_json<Usage>(note.data); break;
+    case NoteKind::budget: budget_ = from_json<Budget>(note.data); break;
+    case NoteKind::memo:
     case NoteKind::effect: {
       auto effect = from_json<Effect>(note.data);
       effect.task = note.task;
@@ -71,25 +90,51 @@ std::optional<Effect> Progress::effect_in_doubt(const std::string& task) const {
   return std::nullopt;
 }
 
-std::optional<std::string> Progress::any_doubt() const {
-  for (const Effect& effect : effects()) {
-    if (effect.in_doubt()) return effect.task;
-  }
+std::optional<std::string> Progress::any_doubt(const std::string& prefix) const {
   const std::lock_guard lock(mutex_);
-  for (const auto& [task, memory] : tasks_) {
-    if (memory.started && !memory.output) return task;
+  for (auto entry = effects_.lower_bound(prefix); entry != effects_.end() && entry->first.starts_with(prefix);
+       ++entry) {
+    if (std::ranges::any_of(entry->second, [](const auto& named) { return named.second.in_doubt(); }))
+      return entry->first;
+  }
+  for (auto entry = tasks_.lower_bound(prefix); entry != tasks_.end() && entry->first.starts_with(prefix); ++entry) {
+    if (entry->second.started && !entry->second.output) return entry->first;
   }
   return std::nullopt;
 }
 
-std::vector<Effect> Progress::effects() const {
+Carried Progress::carried() const {
   const std::lock_guard lock(mutex_);
-  std::vector<Effect> all;
+  Carried carried{{}, usage_, budget_};
   for (const auto& [task, by_name] : effects_) {
-    for (const auto& [name, effect] : by_name) all.push_back(effect);
+    for (const auto& [name, effect] : by_name) carried.effects.push_back(effect);
   }
-  return all;
+  return carried;
 }
+
+std::map<std::string, std::string> Progress::partial() const {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, std::string> texts;
+
+  for (const auto& [task, memory] : tasks_) {
+    if (!memory.partial.empty() && !memory.output) texts[task] = memory.partial;
+  }
+  return texts;
+}
+
+std::pair<Usage, Budget> Progress::spending() const {
+  const std::lock_guard lock(mutex_);
+  return {total(usage_), budget_};
+}
+
+void Progress::carry_on(std::map<std::string, Usage> usage, Budget budget) {
+  const std::lock_guard lock(mutex_);
+  usage_ = std::move(usage);
+  budget_ = budget;
+  note_use();
+}
+
+void Progress::note_use() { used_ = !tasks_.empty() || !effects_.empty() || !usage_.empty() || budget_.is_set(); }
 
 void Progress::end_visit(const std::string& task) {
   const std::lock_guard lock(mutex_);
@@ -100,14 +145,14 @@ void Progress::end_visit(const std::string& task) {
 void Progress::end_step() {
   const std::lock_guard lock(mutex_);
   tasks_.clear();
-  used_ = !effects_.empty();
+  note_use();
 }
 
 void Progress::clear() {
   const std::lock_guard lock(mutex_);
   tasks_.clear();
   effects_.clear();
-  used_ = false;
+  note_use();
 }
 
 }  // namespace stepgraph::detail

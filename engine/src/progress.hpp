@@ -19,10 +19,15 @@ enum class NoteKind {
   payload,   ///< data: its Send payload as an approver edited it.
   step,      ///< data: a `StoredStep` of the subgraph that the task runs.
   effect,    ///< data: an `Effect`.
+  settled,   ///< A person said how it ended, and it may begin again.
+  memo,      ///< data: an `Effect` that is done, and that was only worth not repeating.
+  partial,   ///< data: the tokens of an attempt that did not finish.
+  spend,     ///< data: a `Usage` to add to its node's.
+  budget,    ///< data: the run's new `Budget`.
   trace,     ///< Says nothing; its record carries a trace.
 };
 BOOST_DESCRIBE_ENUM(NoteKind, finished, unfinished, approved, released, voided, started, stopped, answers, payload,
-                    step, effect, trace)
+                    step, effect, settled, memo, partial, spend, budget, trace)
 
 /// The body of a task record: one fact about one task of the unfinished step.
 struct Note {
@@ -48,6 +53,8 @@ struct TaskMemory {
   bool approved = false;
   bool released = false;
   bool started = false;
+  bool settled = false;
+  std::string partial;
 };
 
 /// What is known of the unfinished step's tasks, at every depth, by task path. A live run and a loaded one build it
@@ -61,21 +68,32 @@ class Progress {
   [[nodiscard]] std::optional<Effect> effect(const std::string& task, const std::string& name) const;
   [[nodiscard]] std::optional<Effect> effect_in_doubt(const std::string& task) const;
   /// The path of a task that may or may not have had its effect.
-  [[nodiscard]] std::optional<std::string> any_doubt() const;
-  [[nodiscard]] std::vector<Effect> effects() const;
+  [[nodiscard]] std::optional<std::string> any_doubt(const std::string& prefix = {}) const;
+  [[nodiscard]] Carried carried() const;
+  /// By task: the tokens of each attempt that did not finish.
+  [[nodiscard]] std::map<std::string, std::string> partial() const;
+  [[nodiscard]] std::pair<Usage, Budget> spending() const;
+  /// Starts from these totals, in place of any others.
+  void carry_on(std::map<std::string, Usage> usage, Budget budget);
   [[nodiscard]] bool empty() const { return !used_.load(std::memory_order_relaxed); }
 
   /// Forgets the effects of a top-level task that has committed, and of the tasks inside it.
   void end_visit(const std::string& task);
-  /// Forgets all but the effects.
+  /// Forgets all that is not `Carried`.
   void end_step();
+  /// Forgets the effects too. What was spent stays spent.
   void clear();
 
  private:
+  void note_use();
+
   mutable std::mutex mutex_;
   std::atomic<bool> used_ = false;
+
   std::map<std::string, TaskMemory> tasks_;
   std::map<std::string, std::map<std::string, Effect>> effects_;
+  std::map<std::string, Usage> usage_;
+  Budget budget_;
 };
 
 }  // namespace stepgraph::detail

@@ -18,23 +18,23 @@ void change(const FieldType& field, void* state, Write& write) {
   }
 }
 
-/// Throws if two finished tasks set or overwrite one field.
-Overwriters check_conflicts(const Frame& frame) {
+bool stands(const Overwriters& overwriters, const Task& task, const Write& write) {
+  return overwriters.empty() || overwriters[write.field] == nullptr || overwriters[write.field] == &task;
+}
+
+/// Calls `on_conflict` wherever two finished tasks set or overwrite one field.
+template <class OnConflict>
+Overwriters find_overwriters(const Frame& frame, const OnConflict& on_conflict) {
   const auto fields = frame.graph.state->fields;
   const auto find_writers = [&](bool overwrites, const Overwriters& winners) {
     Overwriters writers;
     for (const Task& task : frame.tasks) {
       for (const Write& write : task.output.writes) {
-        if (write.overwrite != overwrites || (!overwrites && fields[write.field].reducing) || !is_finished(task))
-          continue;
-        if (!winners.empty() && winners[write.field] != nullptr) continue;
+        if (write.overwrite != overwrites || (!overwrites && fields[write.field].reducing)) continue;
+        if (!is_finished(task) || !stands(winners, task, write)) continue;
         writers.resize(fields.size());
         const Task* first = std::exchange(writers[write.field], &task);
-        if (first == nullptr || first == &task) continue;
-        throw frame.error(Errc::conflicting_writes, {},
-                          concat(quote(frame.graph.name(first->node)), " and ", quote(frame.graph.name(task.node)),
-                                 overwrites ? " both overwrite " : " both set ", quote(fields[write.field].name),
-                                 overwrites ? "; run them in turn" : "; give it a reducer or run them in turn"));
+        if (first != nullptr && first != &task) on_conflict(*first, task, write);
       }
     }
     return writers;
@@ -42,6 +42,16 @@ Overwriters check_conflicts(const Frame& frame) {
   Overwriters overwriters = find_writers(true, {});
   find_writers(false, overwriters);
   return overwriters;
+}
+
+Overwriters check_conflicts(const Frame& frame) {
+  return find_overwriters(frame, [&](const Task& first, const Task& second, const Write& write) {
+    throw frame.error(
+        Errc::conflicting_writes, {},
+        concat(quote(frame.graph.name(first.node)), " and ", quote(frame.graph.name(second.node)),
+               write.overwrite ? " both overwrite " : " both set ", quote(frame.graph.state->fields[write.field].name),
+               write.overwrite ? "; run them in turn" : "; give it a reducer or run them in turn"));
+  });
 }
 
 /// Runs a part of reducing that calls a user's router or reducer. If that throws, the task has failed.
@@ -69,8 +79,7 @@ void apply_all(Frame& frame, const Overwriters& overwriters) {
     if (!is_finished(task)) continue;
     on_behalf_of(frame, task, [&] {
       for (Write& write : task.output.writes) {
-        const Task* winner = overwriters.empty() ? nullptr : overwriters[write.field];
-        if (winner == nullptr || winner == &task) apply(frame, write);
+        if (stands(overwriters, task, write)) apply(frame, write);
       }
     });
   }
@@ -89,7 +98,7 @@ void queue_updates(Frame& frame) {
       Json& shown = entry->value();
       if (is_first || write.overwrite || !field.reducing) {
         shown = std::move(value);
-      } else if (field.change == "append" && shown.is_array()) {
+      } else if (!field.change.empty() && shown.is_array()) {
         for (Json& item : value.as_array()) shown.get_array().push_back(std::move(item));
       } else {
         if (!shown.is_object() || !shown.get_object().contains("__writes__"))
@@ -126,6 +135,7 @@ void preview(Frame& frame, const Writes& writes, const std::function<void()>& lo
     Box before;
   };
   boost::container::small_vector<Undone, 2> undone;
+  boost::container::small_vector<const FieldType*, 2> copied;
   const auto take_back = [&] {
     for (Undone& entry : undone | std::views::reverse) {
       if (entry.undo) {
@@ -144,7 +154,8 @@ void preview(Frame& frame, const Writes& writes, const std::function<void()>& lo
         undone.push_back({&field, {}, std::move(before)});
       } else if (field.undo_for != nullptr) {
         undone.push_back({&field, field.undo_for(frame.state, write.value.get()), {}});
-      } else {
+      } else if (std::ranges::find(copied, &field) == copied.end()) {
+        copied.push_back(&field);
         undone.push_back({&field, {}, field.value->copy(field.locate(frame.state))});
       }
       change(field, frame.state, write);
@@ -158,13 +169,34 @@ void preview(Frame& frame, const Writes& writes, const std::function<void()>& lo
 }
 
 void apply_finished(Frame& frame) {
+  if (std::ranges::none_of(frame.tasks, is_finished)) return;
   Overwriters overwriters;
   try {
     overwriters = check_conflicts(frame);
-  } catch (const Error&) {
+    // Tried first, so that a reducer that throws leaves the state whole and the thread readable.
+    Writes all;
+    for (const Task& task : frame.tasks) {
+      for (const Write& write : task.output.writes) {
+        if (is_finished(task) && stands(overwriters, task, write)) all.push_back(write);
+      }
+    }
+    preview(frame, all, [] {});
+  } catch (...) {
     for (Task& task : frame.tasks) task.state = TaskState::pending;
   }
   apply_all(frame, overwriters);
+}
+
+void drop_conflicting_writes(Frame& frame) {
+  std::set<std::uint16_t> contested;
+  find_overwriters(
+      frame, [&](const Task& /*first*/, const Task& /*second*/, const Write& write) { contested.insert(write.field); });
+  for (Task& task : frame.tasks) {
+    Writes& writes = task.output.writes;
+    writes.erase(std::remove_if(writes.begin(), writes.end(),
+                                [&](const Write& write) { return contested.contains(write.field); }),
+                 writes.end());
+  }
 }
 
 void reduce(Frame& frame, bool consume) {

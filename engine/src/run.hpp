@@ -29,8 +29,10 @@ struct Run {
   unsigned modes;
   bool passes_interrupts = false;  ///< The caller asked to go past the `interrupt_before` that the thread stands at.
   bool recovering = false;
+  std::atomic<bool> announced = false;
 
   std::optional<Alarm> deadline;
+  std::mutex budgeting;  ///< Makes a look at the budget and the reservation that follows one act.
   std::mutex listening;
   std::exception_ptr listener_failure;
 };
@@ -73,6 +75,8 @@ struct Frame {
   [[nodiscard]] const void* input_of(const Task& task) const {
     return task.send != nullptr ? task.send->payload.get() : state;
   }
+  /// Whether the node runs under an approval, its own or a subgraph's, and must not run twice unasked.
+  [[nodiscard]] bool is_guarded(const Node& node) const;
   /// Unique among the tasks of a top-level step, at every depth: "billing#9f2c/pay@2".
   [[nodiscard]] std::string path_of(const Task& task) const;
   [[nodiscard]] std::string_view task_prefix() const;
@@ -94,6 +98,8 @@ struct Attempt {
   /// A fault that fails the task even if the node catches it, and that no retry or handler may pass over.
   std::exception_ptr fatal{};
   std::mutex mutex{};
+  RequestKind paused_for = RequestKind::question;
+  std::string tokens{};             ///< Emitted since the last result was recorded.
   std::set<std::string> effects{};  ///< The names of those that have returned a result.
 };
 
@@ -118,8 +124,10 @@ bool execute(Frame& frame);
 // reduce.cpp
 /// Applies the tasks' writes, and finds the next frontier.
 void reduce(Frame& frame, bool consume = true);
-/// Applies the writes of a half-finished step's finished tasks. If they conflict, every task is pending again.
+/// Applies the writes of a half-finished step's finished tasks. If they cannot all apply, every task is pending again.
 void apply_finished(Frame& frame);
+/// Takes out of the finished tasks' writes those to a field that they conflict over.
+void drop_conflicting_writes(Frame& frame);
 void apply(Frame& frame, Write& write);
 /// Calls `look` while the state shows `writes`, and leaves both as they were.
 void preview(Frame& frame, const Writes& writes, const std::function<void()>& look);
@@ -147,6 +155,7 @@ bool pauses_after(Frame& frame);
 bool held_after(const Frame& frame);
 /// Opens a request if nobody knows whether the task had its effect.
 bool held_in_doubt(Frame& frame, const Task& task, std::string_view cause = {});
-void open_request(Frame& frame, const Task& task, RequestKind kind, Json question = {}, Json answer_schema = {});
+void open_request(Frame& frame, const Task& task, RequestKind kind, Json question = {}, Json answer_schema = {},
+                  std::optional<Duration> lifetime = {});
 
 }  // namespace stepgraph::detail

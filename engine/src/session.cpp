@@ -115,7 +115,9 @@ void Session::load_progress() {
     }
   };
   const Record& head = stored.lineage.back();
-  for (const Effect& effect : read_body(thread_, head).effects) learn(head, [&] { return effect_note(effect); });
+  StoredFrontier body = read_body(thread_, head);
+  run_.progress.carry_on(std::move(body.usage), body.budget);
+  for (const Effect& effect : body.effects) learn(head, [&] { return effect_note(effect); });
   for (const Record& record : stored.progress) learn(record, [&] { return from_json<Note>(parse_json(record.body)); });
 }
 
@@ -166,6 +168,8 @@ void Session::refuse_if_in_doubt(std::string_view action) {
 }
 
 void Session::run() {
+  restore_tasks(frame_);  // A decision may have finished one.
+  if (run_.options.budget.is_set()) run_.note({"", NoteKind::budget, to_json(run_.options.budget)});
   const bool idle = frame_.tasks.empty();
   if (idle && (journal().info().status == Status::done || journal().info().status == Status::rejected)) return report();
   journal().set_status(Status::running);
@@ -173,7 +177,6 @@ void Session::run() {
   try {
     stop = drive(frame_, step_budget(frame_));
   } catch (const Error& error) {
-    for (const Task& task : frame_.tasks) held_in_doubt(frame_, task, error.what());
     journal().set_status(error.code() == Errc::cancelled ? Status::cancelled : Status::failed, error.what());
     run_.flush();
     for (const Event& event : frame_.events) run_.emit(event);
@@ -197,6 +200,8 @@ void Session::report() {
   thread.error = journal().info().error;
   thread.checkpoint = journal().checkpoint();
   thread.requests = journal().open_requests();
+  thread.usage = run_.progress.carried().usage;
+  thread.partial = run_.progress.partial();
   thread.unfired_joins = unfired_joins(frame_.graph, frame_.frontier);
   for (const Task& task : frame_.tasks) {
     if (task.state != TaskState::finished) thread.next.emplace_back(frame_.graph.name(task.node));

@@ -24,6 +24,10 @@ Upgrade::Upgrade(const Program& program, int stored_version) : state_(*program.s
   }
 }
 
+bool Upgrade::transforms(const ValueType& type) const {
+  return type == state_ && std::ranges::any_of(steps_, [](const Migration* step) { return step->state != nullptr; });
+}
+
 std::string Upgrade::node(std::string_view subgraph, std::string name) const {
   for (const Migration* step : steps_) name = renamed(step->nodes, concat(subgraph, name), name);
   return name;

@@ -11,6 +11,8 @@ class Upgrade {
   Upgrade(const Program& program, int stored_version);
 
   [[nodiscard]] bool needed() const { return !steps_.empty(); }
+  /// Whether a function of the user's changes values of this type, in ways that renames do not describe.
+  [[nodiscard]] bool transforms(const ValueType& type) const;
   /// `subgraph` is a `Graph::path`.
   [[nodiscard]] std::string node(std::string_view subgraph, std::string name) const;
   /// A path of nodes or tasks.

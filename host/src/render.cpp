@@ -7,9 +7,34 @@ namespace {
 
 std::string plain(const Json& value) { return value.is_string() ? std::string(value.get_string()) : dump_json(value); }
 
+std::string describe_money(double amount) { return dump_json(std::round(amount * 1e6) / 1e6); }
+
+std::string describe_budget(const Json& json) {
+  const auto budget = from_json<Budget>(json);
+  return concat(budget.money ? describe_money(*budget.money) : "", budget.money && budget.tokens ? " and " : "",
+                budget.tokens ? concat(*budget.tokens, " tokens") : "");
+}
+
+std::string render_usage(const std::map<std::string, Usage>& by_node) {
+  TextRows rows{{"NODE", "CALLS", "TOKENS IN", "CACHED", "TOKENS OUT", "COST", ""}};
+  const auto add = [&](const std::string& name, const Usage& usage) {
+    const std::optional<double> cost = usage.cost();
+    rows.push_back({name, std::to_string(usage.calls), std::to_string(usage.input_tokens),
+                    std::to_string(usage.cached_tokens), std::to_string(usage.output_tokens),
+                    cost ? describe_money(*cost) : "unknown", usage.estimated_calls > 0 ? "at most" : ""});
+  };
+  for (const auto& [node, usage] : by_node) add(node, usage);
+  if (by_node.size() > 1) add("in all", total(by_node));
+  return format_table(std::move(rows), "  ");
+}
+
 std::string render_request(const Invocation& invocation, const Request& request) {
   std::string text = concat("\nRequest ", request.id, ": ", describe_request(request), '\n');
   if (!request.shown.is_null()) text += render_values(request.shown, "    ");
+  if (request.kind == RequestKind::wait) {
+    return text + concat("  To look again, after ", format_time(request.expires_at.value_or(Time{})), ":\n  ",
+                         invocation.command_line("resume", {request.thread}), '\n');
+  }
   if (request.expires_at) text += concat("  It expires at ", format_time(*request.expires_at), ".\n");
   const auto suggest = [&](std::string_view command, const std::vector<std::string>& operands) {
     text += concat("  ", invocation.command_line(command, operands), '\n');
@@ -57,6 +82,11 @@ std::string describe_request(const Request& request) {
     case RequestKind::before: return "paused before " + node;
     case RequestKind::after: return "paused after " + node;
     case RequestKind::question: return concat(node, " asks: ", one_line(plain(request.question)));
+    case RequestKind::wait: return concat(node, " waits for ", one_line(plain(request.question)));
+    case RequestKind::budget:
+      return concat("the next call of ", node, " could break the budget of ",
+                    describe_budget(request.question.at("budget")), "; approval raises it to ",
+                    describe_budget(request.question.at("raise_to")));
     case RequestKind::in_doubt: break;
   }
   const JsonObject& doubt = request.question.as_object();
@@ -81,6 +111,8 @@ void print_thread(const Invocation& invocation, const HostedGraph* hosted, const
                   {"values", thread.values},      {"checkpoint", thread.checkpoint}};
   if (!thread.error.empty()) json["error"] = thread.error;
   if (!thread.unfired_joins.empty()) json["unfired_joins"] = to_json(thread.unfired_joins);
+  if (!thread.usage.empty()) json["usage"] = to_json(thread.usage);
+  if (!thread.partial.empty()) json["partial"] = to_json(thread.partial);
   if (decided) json["decisions"] = to_json(*decided);
 
   invocation.print(json, [&] {
@@ -89,6 +121,9 @@ void print_thread(const Invocation& invocation, const HostedGraph* hosted, const
     text += concat("\nThread ", thread.thread, ": ", name_of(thread.status),
                    thread.next.empty() ? "" : "; next: ", one_line(join(thread.next), 200), '\n');
     if (!thread.error.empty()) text += concat("  ", thread.error, '\n');
+    for (const auto& [task, tokens] : thread.partial)
+      text += concat("  Partial text of ", quote(task), ": ", one_line(tokens), '\n');
+    if (!thread.usage.empty()) text += render_usage(thread.usage);
     for (const UnfiredJoin& waiting : thread.unfired_joins) {
       text += concat("  The join into ", quote(waiting.node), " has not fired: it still lacks ", join(waiting.missing),
                      ".\n");

@@ -63,6 +63,7 @@ ExitCode list_pending(Invocation& invocation) {
   const Time now = system_time();
   const std::size_t expired =
       std::erase_if(requests, [&](const Request& request) { return request.expires_at && *request.expires_at <= now; });
+  std::erase_if(requests, [](const Request& request) { return request.kind == RequestKind::wait; });
   invocation.print(invocation.wants_json() ? to_json(requests) : Json(), [&] {
     TextRows rows{{"REQUEST", "THREAD", "SINCE", "WHAT"}};
     for (const Request& request : requests)
@@ -72,7 +73,8 @@ ExitCode list_pending(Invocation& invocation) {
                                         : concat(format_table(std::move(rows)), "To look at one:\n  ",
                                                  invocation.command_line("show", {requests.front().thread}), '\n');
     if (expired > 0)
-      text += concat("Expired: ", expired, ". To close them:\n  ", invocation.command_line("resume", {"--all"}), '\n');
+      text += concat("Past their time: ", expired, ". To move them on:\n  ",
+                     invocation.command_line("resume", {"--all"}), '\n');
     return text;
   });
   return exit_ok;

@@ -11,17 +11,19 @@ TEST_CASE_FIXTURE(Shop, "a file gives the same result however it was saved") {
     return sg::format_date(values.as_of) + sg::to_json_text(values.proposal);
   };
   const std::string clean = figures("date,sku,quantity,price\n2027-01-02,TEA,1200,2.50\n2027-01-13,TEA,3,2.50\n");
-  for (const char* saved : {"\xEF\xBB\xBF"
-                            "Date,SKU,Quantity,Price\r\n2027-01-02,TEA,1200,2.50\r\n2027-01-13,TEA,3,2.5",
-                            "date,sku,quantity,price\r2027-01-02,TEA,1200,2.50\r2027-01-13,TEA,3,2.50\r",
-                            "date;sku;quantity;price\n02.01.2027;TEA;1.200;2,50\n13.01.2027;TEA;3,0;2,50 €\n",
-                            "date\tsku\tquantity\tprice\n1/2/27 9:30 AM\tTEA\t1,200\t$2.50\n1/13/27\tTEA\t3\t$2.50\n",
-                            "Sales of \"all\" shops, 2027\n\n,,,\n qty , price,DATE,sku,\n\"1,200\",£2.50,2 Jan 2027, "
-                            "TEA\u00A0,\n\n3,2.50,\"Wed, January 13th, 2027\",TEA,\n,,,,\n",
-                            "sep=|\ndate|sku|quantity|price\n20270102|TEA|1 "
-                            "200|2.50\ndate|sku|quantity|price\n2027年1月13日|TEA|+3|2.50\nTotal||1203|\n",
-                            "date,sku,quantity,price,note\n2027/1/2 "
-                            "23:59:59,TEA,1200,2.50,\"two\nlines\"\n2027-01-13T23:00:00-07:00,TEA,3,2.50,5\" tall\n"}) {
+  for (const char* saved :
+       {"\xEF\xBB\xBF"
+        "Date,SKU,Quantity,Price\r\n2027-01-02,TEA,1200,2.50\r\n2027-01-13,TEA,3,2.5",
+        "ｄａｔｅ,sku,quantity,price\n２０２７/１/２,TEA,1.2E+03,２．５０\n2027-01-13,TEA,３,2.50E+00\n",
+        "date,sku,quantity,price\r2027-01-02,TEA,1200,2.50\r2027-01-13,TEA,3,2.50\r",
+        "date;sku;quantity;price\n02.01.2027;TEA;1.200;2,50\n13.01.2027;TEA;3,0;2,50 €\n",
+        "date\tsku\tquantity\tprice\n1/2/27 9:30 AM\tTEA\t1,200\t$2.50\n1/13/27\tTEA\t3\t$2.50\n",
+        "Sales of \"all\" shops, 2027\n\n,,,\n qty , price,DATE,sku,\n\"1,200\",£2.50,2 Jan 2027, "
+        "TEA\u00A0,\n\n3,2.50,\"Wed, January 13th, 2027\",TEA,\n,,,,\n",
+        "sep=|\ndate|sku|quantity|price\n20270102|TEA|1 "
+        "200|2.50\ndate|sku|quantity|price\n2027年1月13日|TEA|+3|2.50\nTotal||1203|\n",
+        "date,sku,quantity,price,note\n2027/1/2 "
+        "23:59:59,TEA,1200,2.50,\"two\nlines\"\n2027-01-13T23:00:00-07:00,TEA,3,2.50,5\" tall\n"}) {
     CHECK_MESSAGE(figures(saved) == clean, std::string(saved));
   }
   CHECK(figures("date,sku,quantity,price,note\n2027-01-02,TEA,1200,2.50,caf\xe9\n2027-01-13,TEA,3,\xa3"
@@ -42,6 +44,10 @@ TEST_CASE_FIXTURE(Shop, "a character or a CRLF may lie across any two chunks of 
     for (int row = 0; row < 3500; ++row) sales += "2027-01-01,熱茶,1\r\n";
     CHECK_ERROR(run(sales + "2027-01-01,熱茶,x\r\n", stock), invalid_input, "line 3503:");
   }
+}
+
+TEST_CASE_FIXTURE(Shop, "an accent is the same whether or not it is a character of its own") {
+  CHECK(run(sales_header + daily("CAFE\u0301", 1, 0, 9), "sku,available\nCAF\u00C9,0\n").values.proposal.size() == 1);
 }
 
 TEST_CASE_FIXTURE(Shop, "what is ambiguous is asked about, and the answer is used") {
@@ -65,7 +71,7 @@ TEST_CASE_FIXTURE(Shop, "a bad file is refused by file, line and column, and not
       {"date,sku,quantity,Quantity\n", "two columns named"},
       {start + "2027-01-02,TEA,many\n", "sales.csv, line 4: \"quantity\" is \"many\", which is not a number"},
       {start + "2027-01-02,TEA,1.5\n", "not a whole number"},
-      {start + "2027-01-02,TEA,1E+03\n", "not a number"},
+      {start + "2027-01-02,TEA,1E+30\n", "not a number"},
       {start + "2027-01-02,TEA\n", "line 4: \"quantity\" is empty"},
       {start + "2027-01-02,,1\n", "line 4: \"sku\" is empty"},
       {start + "2027-02-30,TEA,1\n", "line 4: \"date\""},
@@ -79,6 +85,7 @@ TEST_CASE_FIXTURE(Shop, "a bad file is refused by file, line and column, and not
       {"PK\x03\x04\x14", "save the sheet as CSV"}};
   for (const auto& entry : cases) CHECK_ERROR(run(entry.first, stock), invalid_input, entry.second);
   CHECK_ERROR(run(start, "sku,available\nTEA,lots\n"), invalid_input, "stock.csv, line 2: \"available\"");
+  CHECK_ERROR(run(start, stock + "counted by hand\n"), invalid_input, "stock.csv, line 3: \"available\" is empty");
   CHECK_ERROR(run(start, stock, sg::update(&S::horizon, 0)), invalid_input, "--horizon");
   CHECK_ERROR(graph.invoke(sg::update(&S::sales, {"absent.csv"}).set(&S::inventory, folder / "stock.csv")),
               invalid_input, "absent.csv");

@@ -149,7 +149,7 @@ TEST_CASE_FIXTURE(Cli, "Ctrl-C and kill -9 each leave a thread that resumes") {
 
 TEST_CASE_FIXTURE(Cli, "an expired request is not offered, and resume --all closes it") {
   (void)cli({"run", "hurry", "--thread", "t"});
-  CHECK(contains(cli({"pending"}).out, "Nothing is waiting.\nExpired: 1."));
+  CHECK(contains(cli({"pending"}).out, "Nothing is waiting.\nPast their time: 1."));
   CHECK(cli({"resume", "--all"}).code == 0);
   CHECK(status() == "rejected");
 }

@@ -6,6 +6,9 @@
 
 namespace stepgraph {
 
+/// `at_once` lets many runs share the commit of their inputs, but a crash may lose one that had just been started.
+enum class Returns { once_stored, at_once };
+
 /// A run in the background. Destroying the handle cancels the run and waits for it.
 template <class S>
 class RunHandle {
@@ -51,17 +54,28 @@ class CompiledGraph {
     return invoke(std::move(input), options);
   }
 
-  /// `invoke` on a thread of its own.
-  [[nodiscard]] RunHandle<S> start(Update<S> input, RunOptions options = {}) const {
+  /// `invoke` on a thread of its own. By default it returns once the input is stored, or the call has been refused.
+  [[nodiscard]] RunHandle<S> start(Update<S> input, RunOptions options = {},
+                                   Returns when = Returns::once_stored) const {
     if (options.thread.empty() && checkpointer()) options.thread = detail::random_id();
-    auto run = [graph = *this, input = std::move(input), options](const std::stop_token& handle) mutable {
+    std::promise<void> stored;
+    const std::future<void> acknowledged = stored.get_future();
+    auto run = [graph = *this, input = std::move(input), options,
+                stored = std::move(stored)](const std::stop_token& handle) mutable {
+      std::promise<void> broken_by_a_refusal = std::move(stored);
+      options.on_stored = [&, theirs = std::move(options.on_stored)] {
+        broken_by_a_refusal.set_value();
+        if (theirs) theirs();
+      };
       const std::stop_source either;
       const auto stop = [source = either]() mutable { source.request_stop(); };
       const std::stop_callback by_handle(handle, stop);
       const std::stop_callback by_caller(std::exchange(options.stop, either.get_token()), stop);
       return graph.invoke(std::move(input), options);
     };
-    return {options.thread, std::packaged_task<Result<S>(std::stop_token)>(std::move(run))};
+    RunHandle<S> handle(options.thread, std::packaged_task<Result<S>(std::stop_token)>(std::move(run)));
+    if (checkpointer() && when == Returns::once_stored) acknowledged.wait();
+    return handle;
   }
 
   /// Goes on from where the thread stopped, past `interrupt_before` and `interrupt_after`, never past
@@ -118,7 +132,7 @@ class CompiledGraph {
     return answer(request, JsonObject{{"done", false}}, decision, options);
   }
 
-  /// Rejects this graph's requests that are past their time, and returns their threads.
+  /// Rejects this graph's requests that are past their time, resumes its waits that are due, and returns their threads.
   std::vector<std::string> expire_requests(const RunOptions& options = {}) const {
     return detail::expire_requests(*program_, options);
   }

@@ -3,6 +3,7 @@
 #include <any>
 #include <stepgraph/detail/box.hpp>
 #include <stepgraph/store.hpp>
+#include <stepgraph/thread.hpp>
 #include <stop_token>
 
 namespace stepgraph {
@@ -82,6 +83,31 @@ class Context {
     }
   }
 
+  /// Calls `compute` and records its result, which the node gets back if it runs again in this visit. For work that is
+  /// costly but harmless to repeat, such as a model call. Calls with one name are told apart by their order.
+  template <class Compute>
+  auto remember(std::string_view name, Compute&& compute) {
+    using R = decltype(compute());
+    std::optional<R> fresh;
+    const Json known = recall(name, [&] { return to_json(fresh.emplace(compute())); }, detail::value_type<R>());
+    return fresh ? std::move(*fresh) : from_json<R>(known);
+  }
+
+  /// Pauses the run, on disk, until it is resumed; `expire_requests` does that after `duration`. The node then runs
+  /// again from its start.
+  [[noreturn]] void wait(std::string_view reason, Duration duration);
+
+  /// Sets aside the most that a call could use, or pauses the run if that could break its budget. `fallback` is the
+  /// budget of a run that has none. With no budget at all it returns nothing, without calling `worst_case`.
+  [[nodiscard]] Usage reserve(const std::function<Usage()>& worst_case, const Budget& fallback = {});
+  /// Counts what a call used, in place of what was reserved for it.
+  void spend(const Usage& used, const Usage& reserved = {});
+
+  /// Whether the graph has a checkpointer.
+  [[nodiscard]] bool is_durable() const;
+  /// The thread's stored requests, decided ones too, oldest first.
+  [[nodiscard]] std::vector<Request> requests() const;
+
  private:
   template <class T>
   static Json as_json(const T& data) {
@@ -100,6 +126,8 @@ class Context {
   Json ask(Json question, const detail::ValueType& answer);
   Json perform(std::string_view name, const std::function<Json(std::string_view)>& effect, EffectOptions options,
                const detail::ValueType& result);
+
+  Json recall(std::string_view name, const std::function<Json()>& compute, const detail::ValueType& result);
 
   detail::Attempt& attempt_;
 };

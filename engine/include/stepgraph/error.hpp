@@ -2,6 +2,7 @@
 
 #include <boost/describe/enum.hpp>
 #include <exception>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -43,6 +44,7 @@ class Error : public std::runtime_error {
     std::string thread{};
     std::string node{};  ///< The path through subgraphs, such as "billing/pay".
     std::exception_ptr cause{};
+    std::map<std::string, std::string> partial{};
   };
 
   Error(Errc code, const std::string& message) : std::runtime_error(message), code_(code) {}
@@ -54,6 +56,8 @@ class Error : public std::runtime_error {
   [[nodiscard]] const std::string& node() const noexcept { return origin_.node; }
   /// The exception that the node threw, if any.
   [[nodiscard]] std::exception_ptr cause() const noexcept { return origin_.cause; }
+  /// As `ThreadState::partial`.
+  [[nodiscard]] const std::map<std::string, std::string>& partial() const noexcept { return origin_.partial; }
 
  private:
   Errc code_;

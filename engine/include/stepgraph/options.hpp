@@ -90,6 +90,10 @@ struct RunOptions {
   std::stop_token stop{};
   /// Anything that nodes need and that must not be stored, such as clients and keys. See `Context::get`.
   std::any context{};
+  /// For models. It is stored, and holds until the thread's next input.
+  Budget budget{};
+  /// Called once the run is on disk, before its first node starts.
+  std::function<void()> on_stored{};
   StreamMode stream = StreamMode::updates;
   Listener on_event{};
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <stepgraph/codec.hpp>
@@ -27,6 +28,37 @@ struct Append : std::vector<T> {
     return [this, size = static_cast<std::ptrdiff_t>(this->size())] { this->erase(this->begin() + size, this->end()); };
   }
   static constexpr std::string_view change = "append";
+};
+
+/// A list of structs that have a string `id` and a flag `remove`. A written item replaces the one with its id, or with
+/// `remove` deletes it. One whose id is new or empty is appended.
+template <class T>
+struct Keyed : std::vector<T> {
+  using Write = std::vector<T>;
+  using std::vector<T>::vector;
+  Keyed() = default;
+  Keyed(Write items) : std::vector<T>(std::move(items)) {}  // NOLINT(google-explicit-constructor)
+
+  void reduce(Write&& items) {
+    for (T& item : items) {
+      const auto known = item.id.empty() ? this->end() : std::ranges::find(*this, item.id, &T::id);
+      if (known == this->end()) {
+        if (!item.remove) this->push_back(std::move(item));
+      } else if (item.remove) {
+        this->erase(known);
+      } else {
+        *known = std::move(item);
+      }
+    }
+  }
+  Undo undo_for(const Write& items) {
+    const auto is_known = [&](const T& item) {
+      return !item.id.empty() && std::ranges::find(*this, item.id, &T::id) != this->end();
+    };
+    if (std::ranges::any_of(items, is_known)) return [this, before = *this]() mutable { *this = std::move(before); };
+    return [this, size = std::ssize(*this)] { this->erase(this->begin() + size, this->end()); };
+  }
+  static constexpr std::string_view change = "upsert";
 };
 
 /// A map in which each write puts its keys. A key written as `std::nullopt` is erased.

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <stepgraph/codec.hpp>
+#include <functional>
+#include <stepgraph/usage.hpp>
 
 namespace stepgraph {
 
@@ -17,8 +18,10 @@ enum class RequestKind {
   after,     ///< `interrupt_after`.
   question,  ///< `Context::interrupt`.
   in_doubt,  ///< An effect or an approved node started, and nobody knows whether it happened.
+  budget,    ///< The next call could break the run's budget. Approval raises it.
+  wait,      ///< `Context::wait`. Nobody decides it: the run goes on when it is resumed.
 };
-BOOST_DESCRIBE_ENUM(RequestKind, approval, before, after, question, in_doubt)
+BOOST_DESCRIBE_ENUM(RequestKind, approval, before, after, question, in_doubt, budget, wait)
 
 /// `withdrawn`: the state was edited or the run moved on, so the request no longer applies.
 enum class RequestStatus { open, approved, rejected, answered, expired, withdrawn };
@@ -37,7 +40,7 @@ struct Request {
   Json answer_schema{};  ///< The JSON Schema of the answer, or of the result of an effect in doubt.
   Json shown{};          ///< The task's input, where that is not simply the state at `checkpoint`.
   Time created_at{};
-  std::optional<Time> expires_at{};
+  std::optional<Time> expires_at{};  ///< For a wait: when the thread is due to be resumed.
 
   RequestStatus status = RequestStatus::open;
   std::string by{};
@@ -45,6 +48,13 @@ struct Request {
   Json answer{};  ///< The answer to a question, or the edits that came with an approval.
   std::optional<Time> decided_at{};
 
+  [[nodiscard]] bool has_expired(Time now) const {
+    return kind != RequestKind::wait && expires_at && *expires_at <= now;
+  }
+  /// The other kinds show the task's input.
+  [[nodiscard]] bool shows_only_its_question() const {
+    return kind == RequestKind::question || kind == RequestKind::budget || kind == RequestKind::wait;
+  }
   bool operator==(const Request&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(Request, (),
@@ -67,7 +77,10 @@ struct ThreadState {
   std::vector<std::string> next{};  ///< The node of each unfinished task.
   std::vector<Request> requests{};  ///< The open ones, oldest first.
   std::vector<UnfiredJoin> unfired_joins{};
-  std::string error{};  ///< Why it failed.
+  std::string error{};                   ///< Why it failed.
+  std::map<std::string, Usage> usage{};  ///< Of models since the last input, by node. `total(usage)` adds it up.
+  /// By task: the tokens that it had emitted when it failed or was stopped. They are not an answer.
+  std::map<std::string, std::string> partial{};
 };
 
 template <class S>

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ using Duration = std::chrono::microseconds;
 using Clock = std::function<Time()>;
 
 [[nodiscard]] Time system_time();
+
+/// Returns false, early, if `stop` is requested.
+bool sleep_unless_stopped(Duration duration, const std::stop_token& stop);
 
 /// An instant as whole seconds and the rest, which holds any `system_clock` time point exactly.
 struct Instant {

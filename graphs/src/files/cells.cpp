@@ -1,5 +1,7 @@
 #include "cells.hpp"
 
+#include <unicode/normalizer2.h>
+
 #include <algorithm>
 #include <boost/container/static_vector.hpp>
 
@@ -62,6 +64,17 @@ std::optional<Decimal> read_digits(std::string_view digits, char mark, bool nega
   return Decimal{negative ? -units : units};
 }
 
+/// As a spreadsheet writes it: 1.4E+01.
+std::optional<Decimal> read_scientific(std::string_view digits, bool negative) {
+  if (digits.find_first_of("eE") == std::string_view::npos) return std::nullopt;
+  std::string text(digits);
+  std::ranges::replace(text, ',', '.');
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || *end != '\0' || value > 1e11) return std::nullopt;
+  return Decimal{std::llround((negative ? -value : value) * Decimal::scale)};
+}
+
 std::optional<unsigned> month_named(std::string_view word) {
   constexpr std::array names{"january"sv, "february"sv, "march"sv,     "april"sv,   "may"sv,      "june"sv,
                              "july"sv,    "august"sv,   "september"sv, "october"sv, "november"sv, "december"sv};
@@ -118,7 +131,9 @@ std::string Decimal::text() const {
   return concat(units < 0 ? "-" : "", std::abs(units / scale), fraction == "00" ? "" : '.' + fraction);
 }
 
-Readings<Decimal> read_number(std::string_view cell) {
+Readings<Decimal> read_number(std::string_view typed) {
+  const std::string narrow = std::ranges::all_of(typed, is_ascii) ? "" : normalized(typed, Form::compatible);
+  const std::string_view cell = narrow.empty() ? typed : narrow;
   const auto first_digit = std::ranges::find_if(cell, is_digit);
   if (first_digit == cell.end()) return {};
   auto begin = static_cast<std::size_t>(first_digit - cell.begin());
@@ -138,10 +153,13 @@ Readings<Decimal> read_number(std::string_view cell) {
     remove("'");  // A spreadsheet's mark for a number kept as text.
     if (!is_currency(trim(around))) return {};
   }
+  if (const std::optional<Decimal> scientific = read_scientific(digits, negative)) return {scientific, scientific};
   return {read_digits(digits, '.', negative), read_digits(digits, ',', negative)};
 }
 
-Readings<Date> read_date(std::string_view cell) {
+Readings<Date> read_date(std::string_view typed) {
+  const std::string narrow = std::ranges::all_of(typed, is_ascii) ? "" : normalized(typed, Form::compatible);
+  const std::string_view cell = narrow.empty() ? typed : narrow;
   const DateParts parts = split_date(cell);
   if (parts.size() < 3) return {};
   const auto only = [](std::optional<Date> date) { return Readings<Date>{date, date}; };
@@ -170,8 +188,23 @@ std::string upper_case(std::string_view text) {
   return upper;
 }
 
-std::string keyword(std::string_view text) {
-  constexpr std::array marks{"–"sv, "—"sv, "（"sv, "）"sv};
+std::string normalized(std::string_view text, Form form) {
+  if (std::ranges::all_of(text, is_ascii)) return std::string(text);
+  std::string result;
+  icu::StringByteSink<std::string> sink(&result);
+  UErrorCode error = U_ZERO_ERROR;
+  const icu::Normalizer2* normalizer =
+      form == Form::composed ? icu::Normalizer2::getNFCInstance(error) : icu::Normalizer2::getNFKCInstance(error);
+  if (normalizer != nullptr)
+    normalizer->normalizeUTF8(0, {text.data(), static_cast<std::int32_t>(text.size())}, sink, nullptr, error);
+  if (error > U_ZERO_ERROR) throw std::runtime_error(u_errorName(error));
+  return result;
+}
+
+std::string keyword(std::string_view typed) {
+  constexpr std::array marks{"–"sv, "—"sv};
+  const std::string narrow = normalized(typed, Form::compatible);
+  std::string_view text = narrow;
   std::string word;
   while (!text.empty()) {
     if (take(text, spaces) || take(text, marks)) continue;

@@ -24,14 +24,17 @@ struct Readings {
 };
 
 /// With a decimal point, and with a decimal comma. Takes signs, brackets, currency marks and grouping.
-[[nodiscard]] Readings<Decimal> read_number(std::string_view cell);
+[[nodiscard]] Readings<Decimal> read_number(std::string_view typed);
 /// With the day first, and with the month first. Any time of day is passed over, so the day is the one written.
-[[nodiscard]] Readings<Date> read_date(std::string_view cell);
+[[nodiscard]] Readings<Date> read_date(std::string_view typed);
 
 /// Without the spaces around it, no-break and ideographic ones too.
 [[nodiscard]] std::string_view trim(std::string_view text);
 [[nodiscard]] std::string upper_case(std::string_view text);
+/// `composed` joins accents to their letters. `compatible` also narrows full-width letters and digits.
+enum class Form { composed, compatible };
+[[nodiscard]] std::string normalized(std::string_view text, Form form);
 /// A heading or keyword without the differences that do not matter: letter case, spaces and punctuation.
-[[nodiscard]] std::string keyword(std::string_view text);
+[[nodiscard]] std::string keyword(std::string_view typed);
 
 }  // namespace stepgraph::shop

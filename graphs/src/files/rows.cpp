@@ -17,7 +17,10 @@ Rows::Rows(const std::filesystem::path& path, const std::string& encoding, char 
 void Rows::on_cell(void* text, std::size_t size, void* self) {
   Rows& rows = *static_cast<Rows*>(self);
   if (rows.count_ == rows.cells_.size()) rows.cells_.emplace_back();
-  rows.cells_[rows.count_++] = trim({static_cast<const char*>(text), size});
+  std::string& cell = rows.cells_[rows.count_++];
+  cell = trim({static_cast<const char*>(text), size});
+  if (std::ranges::any_of(cell, [](unsigned char byte) { return byte >= 0x80; }))
+    cell = normalized(cell, Form::composed);
 }
 
 void Rows::on_row(int /*terminator*/, void* self) { static_cast<Rows*>(self)->complete_ = true; }

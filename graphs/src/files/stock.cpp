@@ -31,6 +31,7 @@ Stock read_stock(const std::filesystem::path& file, const ReadOptions& options) 
   std::set<std::string> oversold;
   for (Table table(file, FileKind::stock, options); table.next_row();) {
     if (table.is_skipped()) continue;
+    if (!table.reaches(Role::available)) table.fail(Role::available, "");
     const std::string key = key_of(table);
     StockItem& item = stock.items[key];
     if (item.title.empty()) item.title = table.text(Role::title);

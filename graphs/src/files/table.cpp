@@ -62,8 +62,7 @@ bool Table::next_row() {
 }
 
 std::string_view Table::text(Role role) const {
-  const std::size_t column = layout_.column(role);
-  return column < rows_.cells().size() ? std::string_view(rows_.cells()[column]) : "";
+  return reaches(role) ? std::string_view(rows_.cells()[layout_.column(role)]) : "";
 }
 
 std::string_view Table::code(Role role) const {

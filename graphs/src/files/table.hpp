@@ -19,6 +19,8 @@ class Table {
   bool next_row();
   /// Whether the format says not to count this row.
   [[nodiscard]] bool is_skipped() const;
+  /// Whether the row is long enough to have this cell, blank or not.
+  [[nodiscard]] bool reaches(Role role) const { return layout_.column(role) < rows_.cells().size(); }
   /// Empty if the column is absent.
   [[nodiscard]] std::string_view text(Role role) const;
   /// Refuses a blank cell, and one that spans lines.
