@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(stepgraph VERSION 0.1.0 LANGUAGES CXX)
 
 # A project that embeds stepgraph gets the engine and the SQLite store, and needs only Boost and SQLite.
-option(STEPGRAPH_PROGRAMS "Build the command line and its ready graphs" ${PROJECT_IS_TOP_LEVEL})
+option(STEPGRAPH_PROGRAMS "Build the model nodes, the ready graphs and the command line" ${PROJECT_IS_TOP_LEVEL})
 option(STEPGRAPH_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(STEPGRAPH_WERROR "Treat warnings in stepgraph's own source as errors" OFF)
 
@@ -23,6 +23,7 @@ include(cmake/library.cmake)
 add_subdirectory(engine)
 add_subdirectory(checkpoint)
 if(STEPGRAPH_PROGRAMS)
+  add_subdirectory(nodes)
   add_subdirectory(graphs)
   add_subdirectory(host)
 endif()

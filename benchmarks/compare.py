@@ -27,6 +27,8 @@ TARGETS = {
     "approval_full": 2,
     "approval_normal": 3,
     "approval64_full": 6,
+    "agent100": 100,
+    "agent100_saved": 100,
 }
 
 # Readings by workload, then by program, then by what was measured ("us", "bytes", "peak_kb").

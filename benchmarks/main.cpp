@@ -57,6 +57,7 @@ bool measure_apart(const Workload& workload) {
 
 std::vector<Workload> select(std::span<char*> names) {
   std::vector<Workload> known = table_workloads();
+  std::ranges::move(agent_workloads(), std::back_inserter(known));
   if (names.empty()) return known;
   const std::vector<Workload> shapes = shape_workloads();
   known.insert(known.end(), shapes.begin(), shapes.end());

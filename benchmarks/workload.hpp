@@ -30,6 +30,7 @@ struct Workload {
 
 /// The workloads that the peers run too.
 std::vector<Workload> table_workloads();
+std::vector<Workload> agent_workloads();
 /// Wide shapes, each at full size and at a tenth.
 std::vector<Workload> shape_workloads();
 

@@ -11,6 +11,11 @@ stepgraph_example(refund "^paid 900, key [0-9a-z]+\n$")
 stepgraph_example(map_reduce "\n5 words\n$")
 stepgraph_example(question "quote/haggle asks.*\ntotal 170\n$")
 
+add_executable(example-agent agent.cpp)
+target_link_libraries(example-agent PRIVATE stepgraph::host)
+stepgraph_warnings(example-agent)
+add_dependencies(nodes-tests example-agent)
+
 add_test(NAME "examples: the README shows refund.cpp as it is"
   COMMAND sh -c [[sed '1,/^```cpp$/d' README.md | sed '/^```$/,$d' | diff - examples/refund.cpp]]
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -158,8 +158,7 @@ class Lowering {
     require(!node.timeout || *node.timeout > Duration::zero(), node.name, "needs a timeout above zero");
     require(!node.subgraph || !node.subgraph->graph->prepare, node.name, "is a subgraph, so it cannot use set_prepare");
     if (node.editable.empty()) return;
-    const JsonObject schema = node.input->schema();
-    const Json* fields = schema.if_contains("properties");
+    const Json* fields = node.input->schema().if_contains("properties");
     for (const std::string& field : node.editable) {
       require(fields != nullptr && fields->as_object().contains(field), node.name,
               concat("lists ", quote(field), " as editable, but its input has no such field"));

@@ -163,7 +163,7 @@ Json Context::perform(std::string_view name, const std::function<Json(std::strin
   return effect.result;
 }
 
-Json Context::recall(std::string_view name, const std::function<Json()>& compute, const ValueType& result) {
+Json Context::recall(std::string_view name, const std::function<const void*()>& compute, const ValueType& result) {
   Run& run = attempt_.frame.run;
   refuse_if_unwinding(attempt_);
   Effect memo{attempt_.frame.path_of(attempt_.task), {}, {}, EffectState::done, true, {}};
@@ -176,14 +176,19 @@ Json Context::recall(std::string_view name, const std::function<Json()>& compute
   if (std::optional<Effect> known = run.progress.effect(memo.task, memo.name); known && fits(result, known->result))
     return std::move(known->result);
 
-  memo.result = compute();
-  Note note = effect_note(memo);
-  note.kind = NoteKind::memo;
-  run.note(note);
-  run.flush();
+  const void* fresh = compute();
+  const bool may_run_again =
+      is_durable() || attempt_.frame.inner != nullptr || attempt_.frame.node_of(attempt_.task).retry.max_attempts > 1;
+  if (may_run_again) {
+    memo.result = parse_json(encode(result, fresh));
+    Note note = effect_note(memo);
+    note.kind = NoteKind::memo;
+    run.note(note);
+    run.flush();
+  }
   lock.lock();
   attempt_.tokens.clear();
-  return std::move(memo.result);
+  return {};
 }
 
 void Context::wait(std::string_view reason, Duration duration) {

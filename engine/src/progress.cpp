@@ -22,12 +22,13 @@ std::string node_path(std::string_view task) {
 }  // namespace
 
 Note effect_note(const Effect& effect) {
-  return {effect.task, NoteKind::effect,
-          JsonObject{{"name", effect.name},
-                     {"key", effect.key},
-                     {"state", name_of(effect.state)},
-                     {"safe_to_repeat", effect.safe_to_repeat},
-                     {"result", effect.result}}};
+  JsonObject data(5);
+  data["name"] = effect.name;
+  data["key"] = effect.key;
+  data["state"] = name_of(effect.state);
+  data["safe_to_repeat"] = effect.safe_to_repeat;
+  data["result"] = effect.result;
+  return {effect.task, NoteKind::effect, std::move(data)};
 }
 
 void Progress::apply(const Note& note, int graph_version) {
@@ -60,7 +61,8 @@ void Progress::apply(const Note& note, int graph_version) {
     case NoteKind::effect: {
       auto effect = from_json<Effect>(note.data);
       effect.task = note.task;
-      effects_[note.task][effect.name] = effect;
+      Effect& known = effects_[note.task][effect.name];
+      known = std::move(effect);
       break;
     }
     case NoteKind::trace: break;

@@ -169,7 +169,9 @@ void Session::refuse_if_in_doubt(std::string_view action) {
 
 void Session::run() {
   restore_tasks(frame_);  // A decision may have finished one.
-  if (run_.options.budget.is_set()) run_.note({"", NoteKind::budget, to_json(run_.options.budget)});
+  if (const Budget& given = run_.options.budget; given.is_set() && given != run_.progress.spending().second) {
+    run_.note({"", NoteKind::budget, to_json(given)});
+  }
   const bool idle = frame_.tasks.empty();
   if (idle && (journal().info().status == Status::done || journal().info().status == Status::rejected)) return report();
   journal().set_status(Status::running);

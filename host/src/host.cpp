@@ -25,7 +25,7 @@ std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& mo
 }
 
 const std::vector<Flag> common{
-    {"db"}, {"config"}, {"json", Takes::nothing}, {"help", Takes::nothing}, {"version", Takes::nothing}};
+    {"db"}, {"config"}, {"profile"}, {"json", Takes::nothing}, {"help", Takes::nothing}, {"version", Takes::nothing}};
 const std::vector<Flag> running{{"recursion-limit"}, {"deadline"}};
 const std::vector<Flag> starting = running + std::vector<Flag>{{"input"}, {"thread"}};
 
@@ -93,17 +93,15 @@ std::string synopsis(const Command& command) {
 }
 
 std::string usage(const std::string& program) {
-  std::string text = concat("Usage: ", program, " COMMAND [--db PATH] [--config FILE] [--json]\n\n");
+  std::string text = concat("Usage: ", program, " COMMAND [--db PATH] [--config FILE] [--profile NAME] [--json]\n\n");
   for (const Command& command : commands()) text += concat("  ", synopsis(command), "\n      ", command.purpose, '\n');
   return text +
          "\nCommands that run a graph also take --recursion-limit N and --deadline AGE. An AGE is like 90s, 30m, 12h "
          "or 7d.\n";
 }
 
-int dispatch(const std::string& program, const std::vector<HostedGraph>& graphs,
-             const std::vector<std::string>& tokens) {
-  // Which flags exist depends on the command and its graph, so those are found first.
-  const Arguments outline(tokens, common + starting, true);
+int dispatch(const std::string& program, const Config& config, const std::vector<HostedGraph>& graphs,
+             const Arguments& outline, const std::vector<std::string>& tokens) {
   const std::vector<std::string>& words = outline.words();
   if (outline.has("version")) return std::cout << "stepgraph " STEPGRAPH_VERSION "\n", exit_ok;
   if (words.empty() && !outline.has("help")) return std::cerr << usage(program), exit_bad_input;
@@ -128,7 +126,7 @@ int dispatch(const std::string& program, const std::vector<HostedGraph>& graphs,
     bad_usage(concat("unexpected ", quote(arguments.words()[wanted + 1]), '\n', command_usage));
   if (arguments.words().size() < wanted + 1)
     bad_usage(concat(command->operands[arguments.words().size() - 1], " is missing\n", command_usage));
-  Invocation invocation(program, graphs, std::move(arguments));
+  Invocation invocation(program, config, graphs, std::move(arguments));
   return command->perform(invocation);
 }
 
@@ -156,13 +154,14 @@ ExitCode exit_code_for(const Error& error) {
 
 }  // namespace host
 
-Host& Host::add(HostedGraph graph) {
-  const std::string& name = graph.graph.name();
-  if (std::ranges::any_of(graphs_, [&](const HostedGraph& known) { return known.graph.name() == name; })) {
-    throw Error(Errc::invalid_graph, concat("two graphs are named ", quote(name)));
+std::vector<HostedGraph> Host::build_graphs(const Config& config) const {
+  std::vector<HostedGraph> graphs;
+  for (const auto& build : builders_) {
+    const std::string& name = graphs.emplace_back(build(config)).graph.name();
+    if (&host::graph_named(graphs, name) != &graphs.back())
+      throw Error(Errc::invalid_graph, concat("two graphs are named ", quote(name)));
   }
-  graphs_.push_back(std::move(graph));
-  return *this;
+  return graphs;
 }
 
 int Host::main(int argc, const char* const* argv) const {
@@ -175,7 +174,10 @@ int Host::main(int argc, const char* const* argv) const {
     return host::exit_code_for(error);
   };
   try {
-    return host::dispatch(argv[0], graphs_, tokens);
+    // Which flags exist depends on the command and its graph, so those are found first.
+    const host::Arguments outline(tokens, host::run_flags(), true);
+    const Config config = Config::load(outline.text("config").value_or(""), outline.text("profile").value_or(""));
+    return host::dispatch(argv[0], config, build_graphs(config), outline, tokens);
   } catch (const Error& error) {
     return fail(error);
   } catch (const std::exception& error) {

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <iostream>
 #include <stepgraph/text.hpp>
+#include <stepgraph/typed_text.hpp>
 
 #include "interruption.hpp"
 
@@ -20,13 +21,26 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-Invocation::Invocation(std::string program, const std::vector<HostedGraph>& graphs, Arguments arguments)
+Invocation::Invocation(std::string program, const Config& config, const std::vector<HostedGraph>& graphs,
+                       Arguments arguments)
     : program_(std::move(program)), graphs_(graphs), arguments_(std::move(arguments)) {
-  if (const auto file = arguments_.text("config")) config_ = read_config(*file, graphs);
-  database_path_ = arguments_.text("db").value_or(config_.db.empty() ? "stepgraph.db" : config_.db.string());
+  for (const auto& [name, typed] : config.settings().graphs) {
+    try {
+      const AnyGraph& graph = graph_named(graphs, name).graph;
+      (void)graph.parse_input(default_inputs_[name] = interpret(typed, graph.input_schema(), config.folder(), true));
+    } catch (const Error& error) {
+      bad_usage(concat(arguments_.text("config").value_or(""), ": ", error.what()));
+    }
+  }
+  const std::filesystem::path& configured = config.settings().db;
+  database_path_ = arguments_.text("db").value_or(configured.empty() ? "stepgraph.db" : configured.string());
   if (database_path_.empty() || database_path_.string().find("://") != std::string::npos) {
     bad_usage("--db must be the path of a SQLite file");  // Not quoted, since a URL may hold a password.
   }
+}
+
+JsonObject Invocation::default_input(const std::string& graph) const {
+  return default_inputs_.contains(graph) ? default_inputs_.at(graph).as_object() : JsonObject{};
 }
 
 const HostedGraph* Invocation::find_graph(const std::string& name) const {
@@ -73,7 +87,7 @@ Checkpointer& Invocation::database_or_empty() {
 std::string Invocation::command_line(std::string_view command, const std::vector<std::string>& operands) const {
   std::string line = concat(shell_word(program_), ' ', command);
   for (const std::string& operand : operands) line += ' ' + shell_word(operand);
-  for (const char* flag : {"db", "config"}) {
+  for (const char* flag : {"db", "config", "profile"}) {
     if (const auto value = arguments_.text(flag)) line += concat(" --", flag, ' ', shell_word(*value));
   }
   return line;

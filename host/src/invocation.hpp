@@ -1,21 +1,22 @@
 #pragma once
 
+#include <stepgraph/host.hpp>
 #include <stepgraph/sqlite.hpp>
 
 #include "arguments.hpp"
-#include "config.hpp"
 
 namespace stepgraph::host {
 
 /// One use of the command line: its arguments, its configuration and its database.
 class Invocation {
  public:
-  Invocation(std::string program, const std::vector<HostedGraph>& graphs, Arguments arguments);
+  Invocation(std::string program, const Config& config, const std::vector<HostedGraph>& graphs, Arguments arguments);
 
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
   /// The command's own operands, from 0.
   [[nodiscard]] const std::string& operand(std::size_t index) const { return arguments_.words().at(index + 1); }
-  [[nodiscard]] const Config& config() const { return config_; }
+  /// What the configuration gives a graph as its input.
+  [[nodiscard]] JsonObject default_input(const std::string& graph) const;
   [[nodiscard]] bool wants_json() const { return arguments_.has("json"); }
 
   [[nodiscard]] const std::vector<HostedGraph>& graphs() const { return graphs_; }
@@ -39,7 +40,7 @@ class Invocation {
   std::string program_;
   const std::vector<HostedGraph>& graphs_;
   Arguments arguments_;
-  Config config_;
+  std::map<std::string, Json> default_inputs_;
   std::filesystem::path database_path_;
   std::shared_ptr<SqliteCheckpointer> database_;
   std::shared_ptr<Checkpointer> empty_;

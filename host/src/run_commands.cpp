@@ -62,10 +62,9 @@ ExitCode resume_all(Invocation& invocation) {
 
 ExitCode run(Invocation& invocation) {
   const AnyGraph& graph = graph_named(invocation.graphs(), invocation.operand(0)).graph;
-  const auto defaults = invocation.config().graphs.find(graph.name());
-  Update<Json> input = graph.parse_input(
-      read_input(graph, invocation.arguments(), input_flags(graph, run_flags()),
-                 defaults == invocation.config().graphs.end() ? JsonObject{} : defaults->second.as_object()));
+
+  Update<Json> input = graph.parse_input(read_input(graph, invocation.arguments(), input_flags(graph, run_flags()),
+                                                    invocation.default_input(graph.name())));
   if (invocation.arguments().text("thread") == "") bad_usage("--thread needs a name");
   HostedGraph hosted = invocation.stored_graph(graph.name());
   hosted.run.thread = invocation.arguments().text("thread").value_or("");

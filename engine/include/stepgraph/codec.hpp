@@ -361,7 +361,7 @@ struct Codec<T> {
   static JsonObject schema(SchemaStack& stack) {
     if (std::find(stack.begin(), stack.end(), &typeid(T)) != stack.end()) return detail::schema_of_type("object");
     stack.push_back(&typeid(T));
-    JsonObject properties;
+    JsonObject properties(boost::mp11::mp_size<Members>::value);
     boost::mp11::mp_for_each<Members>(
         [&](auto member) { properties[member.name] = Codec<Member<decltype(member)>>::schema(stack); });
     stack.pop_back();

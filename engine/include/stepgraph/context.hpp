@@ -89,7 +89,8 @@ class Context {
   auto remember(std::string_view name, Compute&& compute) {
     using R = decltype(compute());
     std::optional<R> fresh;
-    const Json known = recall(name, [&] { return to_json(fresh.emplace(compute())); }, detail::value_type<R>());
+    const Json known =
+        recall(name, [&]() -> const void* { return &fresh.emplace(compute()); }, detail::value_type<R>());
     return fresh ? std::move(*fresh) : from_json<R>(known);
   }
 
@@ -127,7 +128,7 @@ class Context {
   Json perform(std::string_view name, const std::function<Json(std::string_view)>& effect, EffectOptions options,
                const detail::ValueType& result);
 
-  Json recall(std::string_view name, const std::function<Json()>& compute, const detail::ValueType& result);
+  Json recall(std::string_view name, const std::function<const void*()>& compute, const detail::ValueType& result);
 
   detail::Attempt& attempt_;
 };

@@ -9,6 +9,8 @@ namespace stepgraph {
 template <class S>
 class StateGraph {
  public:
+  using State = S;
+
   /// Each stored thread remembers the name and version of its graph.
   explicit StateGraph(std::string name, int version = 1)
       : spec_{.name = std::move(name), .version = version, .state = &detail::state_type<S>()} {}

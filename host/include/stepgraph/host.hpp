@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stepgraph/config.hpp>
 #include <stepgraph/stepgraph.hpp>
 
 namespace stepgraph {
@@ -23,24 +24,31 @@ struct HostedGraph {
 /// The `stepgraph` command line, for any graphs.
 class Host {
  public:
-  /// Throws `Errc::invalid_graph`.
   template <class S>
-  Host& add(const StateGraph<S>& graph, std::type_identity_t<HostOptions<S>> options = {}) {
-    options.compile.checkpointer = memory_checkpointer();
-    HostedGraph hosted{graph.compile(std::move(options.compile)).untyped(), {}, std::move(options.run)};
-    if (options.summary)
-      hosted.summary = [summary = std::move(options.summary)](const Json& values) {
-        return summary(from_json<S>(values));
-      };
-    return add(std::move(hosted));
+  Host& add(StateGraph<S> graph, std::type_identity_t<HostOptions<S>> options = {}) {
+    return add([graph = std::move(graph)](const Config& /*config*/) { return graph; }, std::move(options));
   }
-  Host& add(HostedGraph graph);
+
+  /// For a graph that takes its models or servers from the configuration. `build` runs for every command.
+  template <std::invocable<const Config&> Build, class S = typename std::invoke_result_t<Build, const Config&>::State>
+  Host& add(Build build, std::type_identity_t<HostOptions<S>> options = {}) {
+    options.compile.checkpointer = memory_checkpointer();
+    builders_.emplace_back([build = std::move(build), options = std::move(options)](const Config& config) {
+      HostedGraph hosted{build(config).compile(options.compile).untyped(), {}, options.run};
+      if (options.summary)
+        hosted.summary = [summary = options.summary](const Json& values) { return summary(from_json<S>(values)); };
+      return hosted;
+    });
+    return *this;
+  }
 
   /// Runs one command and returns its exit code. While a graph runs, Ctrl-C cancels it.
   [[nodiscard]] int main(int argc, const char* const* argv) const;
 
  private:
-  std::vector<HostedGraph> graphs_;
+  [[nodiscard]] std::vector<HostedGraph> build_graphs(const Config& config) const;
+
+  std::vector<std::function<HostedGraph(const Config&)>> builders_;
 };
 
 }  // namespace stepgraph

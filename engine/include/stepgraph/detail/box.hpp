@@ -20,7 +20,7 @@ struct ValueType {
   void (*move_assign)(void* from, void* to);
   void (*write)(JsonWriter& out, const void* value, const JsonPath& at);
   void (*read)(const Json& json, void* value, const JsonPath& at);
-  JsonObject (*schema)();
+  const JsonObject& (*schema)();
 
   bool operator==(const ValueType& other) const { return this == &other || *id == *other.id; }
 };
@@ -111,7 +111,10 @@ const ValueType& value_type() {
                   const JsonPath& at) { Codec<T>::write(out, *static_cast<const T*>(value), at); },
       .read = [](const Json& json, void* value,
                  const JsonPath& at) { Codec<T>::read(json, *static_cast<T*>(value), at); },
-      .schema = &json_schema<T>,
+      .schema = []() -> const JsonObject& {
+        static const JsonObject schema = json_schema<T>();
+        return schema;
+      },
   };
   return type;
 }

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <stepgraph/mcp.hpp>
+#include <stepgraph/model.hpp>
+
+namespace stepgraph {
+
+enum class Api { responses, chat, messages };
+BOOST_DESCRIBE_ENUM(Api, responses, chat, messages)
+
+/// A server that speaks one of the three wire formats. What is left out comes from the built-in provider of that name.
+struct Provider {
+  std::optional<Api> api{};
+  std::string base_url{};
+  std::string key_env{};
+};
+BOOST_DESCRIBE_STRUCT(Provider, (), (api, base_url, key_env))
+
+enum class LogLevel { debug, info, warning, error, off };
+BOOST_DESCRIBE_ENUM(LogLevel, debug, info, warning, error, off)
+
+struct Profile {
+  std::string model{};                         ///< "provider:model".
+  std::map<std::string, std::string> tiers{};  ///< Such as `cheap` and `strong`.
+  int max_tokens = 4096;
+  std::optional<double> temperature{};
+  std::string effort{};  ///< Of reasoning, in the provider's words.
+  bool prompt_caching = true;
+  int max_turns = 25;
+  double timeout_seconds = 600;
+  int retries = 2;
+  Budget budget{};
+  LogLevel log_level = LogLevel::warning;
+  std::filesystem::path log_file{};  ///< Standard error if empty.
+  std::filesystem::path record{};    ///< Where to record every call, for "replay:FILE".
+};
+BOOST_DESCRIBE_STRUCT(Profile, (),
+                      (model, tiers, max_tokens, temperature, effort, prompt_caching, max_turns, timeout_seconds,
+                       retries, budget, log_level, log_file, record))
+
+/// The configuration file. docs/configuration.md describes it.
+struct Settings {
+  std::filesystem::path db{};
+  std::map<std::string, Json> graphs{};  ///< Default input by graph, each scalar as it was typed.
+  std::map<std::string, Provider> providers{};
+  std::map<std::string, Price> prices{};
+  std::map<std::string, McpServer> mcp{};
+  std::filesystem::path ca_file{};
+  Profile defaults{};  ///< Once loaded, with the chosen profile laid over it.
+  std::map<std::string, Profile> profiles{};
+  std::string profile{};
+};
+BOOST_DESCRIBE_STRUCT(Settings, (), (db, graphs, providers, prices, mcp, ca_file, defaults, profiles, profile))
+
+/// Settings, and the models and servers that they name. Cheap to copy.
+class Config {
+ public:
+  explicit Config(Settings settings = {}, HttpOptions http = {}, std::filesystem::path folder = {});
+
+  /// Reads a YAML file, and the `.env` beside it. With no file: only the `.env` of the current folder.
+  /// The profile is `profile`, else `STEPGRAPH_PROFILE`, else the file's own choice, else "development".
+  /// Throws `Errc::invalid_input`, naming the file and the key.
+  [[nodiscard]] static Config load(const std::filesystem::path& file = {}, const std::string& profile = {});
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  [[nodiscard]] const Environment& environment() const { return http_options_.environment; }
+  [[nodiscard]] const HttpClient& http() const { return http_; }
+
+  /// Whether there is a default model, from the profile or `STEPGRAPH_MODEL`.
+  [[nodiscard]] bool has_model() const { return !default_model().empty(); }
+  /// A model by "provider:model" or by tier, or else the default one; so is `cheap` or `strong` unless it is set.
+  /// One that is not fully configured throws `ModelError` when it is called, saying what to set.
+  [[nodiscard]] SharedModel model(const std::string& name = {}) const;
+  /// Throws `Errc::invalid_input` if the settings have no such server.
+  [[nodiscard]] McpClient mcp(const std::string& name) const;
+
+ private:
+  [[nodiscard]] std::string default_model() const;
+
+  Settings settings_;
+  HttpOptions http_options_;
+  HttpClient http_;
+  std::filesystem::path folder_;
+};
+
+}  // namespace stepgraph

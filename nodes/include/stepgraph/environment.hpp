@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace stepgraph {
+
+/// Where keys and proxies come from: the process's variables, and behind them those of a `.env` file.
+class Environment {
+ public:
+  Environment() = default;
+  /// Only these variables, and none of the process's.
+  explicit Environment(std::map<std::string, std::string> variables)
+      : variables_(std::move(variables)), inherits_(false) {}
+  /// A file that does not exist adds nothing. Throws `Errc::invalid_input`, naming the line but not its text.
+  [[nodiscard]] static Environment with_file(const std::filesystem::path& file);
+
+  /// An empty variable counts as unset.
+  [[nodiscard]] std::optional<std::string> get(const std::string& name) const;
+
+ private:
+  std::map<std::string, std::string> variables_;
+  bool inherits_ = true;
+};
+
+}  // namespace stepgraph

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <stepgraph/codec.hpp>
+
+// Values as people type them, in flags and YAML, where only a schema can say whether 0012 is text or a number.
+
+namespace stepgraph {
+
+/// The member `key` of `json`, or null if it has none or is no object.
+[[nodiscard]] const Json& member(const Json& json, std::string_view key);
+/// That member if it is a string, and otherwise "".
+[[nodiscard]] std::string text_member(const Json& json, std::string_view key);
+/// That member if it is an array, and otherwise an empty one.
+[[nodiscard]] const JsonArray& list_member(const Json& json, std::string_view key);
+/// The schema of what an optional holds, or `schema` itself.
+[[nodiscard]] const Json& without_null(const Json& schema);
+
+/// `text` as a value of `schema`. Strings need no quotes, and what is not JSON stays a string.
+[[nodiscard]] Json typed_value(const std::string& text, const Json& schema);
+/// Makes the paths in `value` absolute from `base`. With `typed`, also reads each string as `schema` says.
+[[nodiscard]] Json interpret(const Json& value, const Json& schema, const std::filesystem::path& base, bool typed);
+
+/// Without any byte order mark. Throws `Errc::invalid_input`.
+[[nodiscard]] std::string read_text_file(const std::filesystem::path& file);
+
+}  // namespace stepgraph

@@ -1,0 +1,79 @@
+#include <yaml-cpp/yaml.h>
+
+#include <stepgraph/config.hpp>
+#include <stepgraph/typed_text.hpp>
+
+#include "log.hpp"
+
+namespace stepgraph {
+namespace {
+
+/// Every scalar becomes a string, and the schema then says what it is. That keeps a SKU such as 0012 or NO as it is.
+Json as_typed_text(const YAML::Node& node, const JsonPath& at, std::size_t& budget, bool keeps_empty = false) {
+  if (budget-- == 0) at.fail("makes the file too large once its aliases are expanded");
+  if (node.IsScalar()) return Json(node.Scalar());
+  if (node.IsSequence()) {
+    JsonArray items;
+    for (const YAML::Node& item : node) items.push_back(as_typed_text(item, {at, items.size()}, budget));
+    return items;
+  }
+  if (!node.IsMap()) return {};
+  JsonObject members;
+  for (const auto& member : node) {
+    const auto key = member.first.as<std::string>();
+    if (member.second.IsNull() && !keeps_empty) continue;  // A key with nothing after it sets nothing.
+    const Json value =
+        member.second.IsNull() ? JsonObject{} : as_typed_text(member.second, {at, key}, budget, key == "profiles");
+    if (!members.emplace(key, value).second) JsonPath(at, key).fail("is given twice");
+  }
+  return members;
+}
+
+/// Lays `over` on `base`, member by member at every depth.
+void overlay(Json& base, const Json& over) {
+  if (!base.is_object() || !over.is_object()) return void(base = over);
+  for (const auto& [key, value] : over.get_object()) overlay(base.get_object()[key], value);
+}
+
+Settings read_settings(const std::filesystem::path& file, const std::string& wanted_profile) {
+  std::size_t budget = 1'000'000;
+  Json text = as_typed_text(YAML::Load(read_text_file(file)), {}, budget);
+  if (text.is_null()) text = JsonObject{};
+  // A graph's own schema says what its input means.
+  const Json graphs = member(text, "graphs");
+  Json json = interpret(text, json_schema<Settings>(), std::filesystem::absolute(file).parent_path(), true);
+  if (!graphs.is_null()) json.as_object()["graphs"] = graphs;
+
+  auto settings = from_json<Settings>(json);
+  if (!wanted_profile.empty()) settings.profile = wanted_profile;
+  if (!settings.profile.empty() && !settings.profiles.contains(settings.profile))
+    JsonPath({}, "profiles").fail("has no " + quote(settings.profile));
+  if (settings.profile.empty()) settings.profile = "development";
+  if (settings.profiles.contains(settings.profile)) {
+    overlay(json.as_object()["defaults"], json.at("profiles").at(settings.profile));
+    settings.defaults = from_json<Profile>(json.at("defaults"));
+  }
+  return settings;
+}
+
+}  // namespace
+
+Config Config::load(const std::filesystem::path& file, const std::string& profile) {
+  const std::filesystem::path folder =
+      file.empty() ? std::filesystem::current_path() : std::filesystem::absolute(file).parent_path();
+  const HttpOptions http{.environment = Environment::with_file(folder / ".env")};
+  if (file.empty() && !profile.empty())
+    throw Error(Errc::invalid_input, concat("the profile ", quote(profile), " needs a configuration file"));
+  if (file.empty()) return Config({}, http, folder);
+  try {
+    Config config(
+        read_settings(file, profile.empty() ? http.environment.get("STEPGRAPH_PROFILE").value_or("") : profile), http,
+        folder);
+    detail::set_log(config.settings().defaults.log_level, config.settings().defaults.log_file);
+    return config;
+  } catch (const std::exception& error) {
+    throw Error(Errc::invalid_input, concat(file.string(), ": ", error.what()));
+  }
+}
+
+}  // namespace stepgraph

@@ -1,0 +1,300 @@
+#include <stepgraph/agent.hpp>
+#include <stepgraph/testing.hpp>
+
+#include "replies.hpp"
+#include "support/process.hpp"
+
+namespace testing {
+namespace {
+
+using Agent = sg::CompiledGraph<sg::AgentState>;
+
+struct Amount {
+  int cents = 0;
+};
+BOOST_DESCRIBE_STRUCT(Amount, (), (cents))
+
+sg::ToolCall call_of(const std::string& tool, int cents) {
+  return {sg::concat(tool, cents), tool, sg::concat(R"({"cents":)", cents, '}')};
+}
+
+/// Makes these calls in answer to the user, and answers their results with those results.
+sg::SharedModel calling(std::vector<sg::ToolCall> calls) {
+  return sg::scripted_model([calls = std::move(calls)](const sg::Prompt& prompt) {
+    if (prompt.history.size() == 1) return sg::assistant("", calls);
+    Strings results;
+    for (const sg::Message& message : prompt.history.subspan(2)) results.push_back(message.text);
+    return sg::assistant(sg::join(results, " | "));
+  });
+}
+
+sg::Tool echo(const std::string& name, Counter* runs = nullptr, sg::ToolOptions options = {}) {
+  return sg::tool(
+      name, "", [runs](const Amount& amount) { return runs != nullptr ? ++*runs : 0, amount.cents; },
+      std::move(options));
+}
+
+STORE_TEST("an agent calls tools at once, answers, and remembers its thread") {
+  Counter running = 0;
+  const sg::Tool meet = sg::tool("meet", "", [&](const Amount& amount) {
+    return ++running, eventually([&] { return running == 2; }) ? amount.cents : -1;
+  });
+  const Agent agent = sg::react_agent(calling({call_of("meet", 1), call_of("meet", 2)}), {.tools = {meet}})
+                          .compile({.checkpointer = storage});
+  const auto first = agent.invoke(sg::say("Go"), on_t);
+  CHECK((first.values.answer == "1 | 2" && first.values.outcome == sg::AgentOutcome::answered &&
+         first.values.turns == 2));
+  const auto second = agent.invoke(sg::say("Again"), on_t);
+  CHECK((second.values.answer == "1 | 2 | 1 | 2 | Again" && second.values.turns == 1));
+  CHECK((first.usage.at("think").calls == 2 && agent.get_state("t").usage.at("think").calls == 1));
+}
+
+TEST_CASE("pitfall F2: bad arguments, an unknown tool and a failure each go back as that call's result") {
+  Counter runs = 0;
+  const sg::Tool broken = sg::tool("broken", "", [](const Amount&) { throw std::runtime_error("out of order"); });
+  const sg::Tool large = sg::tool("large", "", [](const Amount&) { return "start" + std::string(500, 'x') + "熱end"; });
+  const auto model = calling({{"a", "echo", R"({"cents": )"},
+                              {"b", "echo", "{}"},
+                              {"c", "echo", R"({"cents": "9"})"},
+                              call_of("absent", 1),
+                              call_of("broken", 1),
+                              call_of("large", 1)});
+  const sg::Messages messages =
+      sg::react_agent(model, {.tools = {echo("echo", &runs), broken, large}, .max_result_bytes = 20})
+          .compile()
+          .invoke(sg::say("Go"))
+          .values.messages;
+  const Strings ids{"a", "b", "c", "absent1", "broken1", "large1"};
+  const Strings words{"invalid JSON",
+                      "/cents is missing",
+                      "/cents must be a whole number",
+                      "no tool named \"absent\"",
+                      "out of order",
+                      "startxxxxxxxxxx\n[491 bytes left out]\nend"};
+  for (std::size_t index = 0; index < ids.size(); ++index) {
+    const sg::Message& result = messages.at(2 + index);
+    CHECK_MESSAGE(
+        (result.tool_call_id == ids[index] && contains(result.text, words[index]) && result.is_error == (index < 5)),
+        result.text);
+  }
+  CHECK(runs == 0);
+  CHECK_ERROR(echo("no spaces"), invalid_graph, "tool name");
+  CHECK_ERROR(sg::react_agent(model, {.tools = {echo("twin"), echo("twin")}}), invalid_graph, "two tools");
+}
+
+STORE_TEST("pitfall A5: calls that share one id are still decided one by one") {
+  Counter runs = 0;
+  std::vector calls{call_of("pay", 1), call_of("pay", 2), call_of("pay", 3)};
+  for (sg::ToolCall& call : calls) call.id = "same";
+  const auto build = [&] {
+    return sg::react_agent(calling(calls), {.tools = {echo("pay", &runs, {.requires_approval = true})}})
+        .compile({.checkpointer = storage});
+  };
+  const std::vector<sg::Request> requests = build().invoke(sg::say("Go"), on_t).requests;
+  CHECK(build().resume("t").requests == requests);
+  build().approve(requests.at(2).id, {.set = {{"/arguments/cents", 30}}});
+  CHECK_ERROR(build().approve(requests.at(0).id, {.set = {{"/tool", "other"}}}), invalid_input, "editable: /arguments");
+  build().reject(requests.at(1).id, {.comment = "too much"});
+  CHECK(runs == 0);
+  CHECK(build().approve(requests.at(0).id).values.answer ==
+        "1 | A person changed the arguments to {\"cents\":30}.\n30 | Not run: a person rejected this call. They said: "
+        "too much");
+}
+
+STORE_TEST("pitfall A6: when one tool asks a question, its sibling's mail goes out once") {
+  Counter mails = 0;
+  const sg::Tool ask =
+      sg::tool("ask", "", [](const Amount&, sg::Context& context) { return context.interrupt<std::string>("Sure?"); });
+  const Agent agent =
+      sg::react_agent(calling({call_of("mail", 1), call_of("ask", 1)}), {.tools = {echo("mail", &mails), ask}})
+          .compile({.checkpointer = storage});
+  CHECK(agent.answer(request_of(agent.resume(agent.invoke(sg::say("Go")).thread)), "yes").values.answer == "1 | yes");
+  CHECK(mails == 1);
+}
+
+STORE_TEST("pitfall F1: a call that was cancelled or timed out is resumed or closed, never sent on unanswered") {
+  std::stop_source stop;
+  const auto interrupted = [&](const Amount&, sg::Context& context) {
+    if (!context.recovering()) stop.request_stop(), context.sleep_for(1h), throw std::runtime_error("stopped");
+    return "finished";
+  };
+  const auto cancelled_agent = [&](sg::ToolOptions options, const std::string& thread) {
+    Agent agent =
+        sg::react_agent(calling({call_of("slow", 1)}), {.tools = {sg::tool("slow", "", interrupted, options)}})
+            .compile({.checkpointer = storage});
+    stop = {};
+    CHECK_ERROR(agent.invoke(sg::say("Go"), {.thread = thread, .stop = stop.get_token()}), cancelled, "cancelled");
+    return agent;
+  };
+  CHECK(cancelled_agent({.safe_to_repeat = true}, "a").recover("a").values.answer == "finished");
+  CHECK(contains(cancelled_agent({}, "b").recover("b").values.answer, "its outcome is unknown"));
+  const auto moved_on = cancelled_agent({}, "c").invoke(sg::say("Never mind"), {.thread = "c"});
+  CHECK(moved_on.values.answer.ends_with("its outcome is unknown. | Never mind"));
+  CHECK(moved_on.values.messages.at(2).tool_call_id == "slow1");
+
+  const Agent impatient = sg::react_agent(calling({call_of("slow", 1)}),
+                                          {.tools = {sg::tool("slow", "", interrupted)}, .tool_timeout = 5ms})
+                              .compile({.checkpointer = storage});
+  CHECK(contains(impatient.invoke(sg::say("Go")).values.answer, "its outcome is unknown"));
+  CHECK(contains(thrown_by<sg::ModelError>([] {
+                   (void)calling({})->chat({.messages = {sg::assistant("", {call_of("x", 1)}), sg::user("?")}});
+                 }).what(),
+                 "\"x1\" has no result"));
+}
+
+STORE_TEST("pitfall F3, pitfall F4: cancelling in mid-stream reaches the socket, and gives the text as partial") {
+  const MockServer server([](Exchange& exchange) {
+    exchange.number == 0 ? exchange.stream({chat_answer("Once upon").front()}, false),
+        exchange.stall() : exchange.stream(chat_answer("The end"));
+  });
+  const Agent agent = sg::react_agent(providers_at(server.url()).model("chat:m")).compile({.checkpointer = storage});
+  std::stop_source stop;
+  const sg::Error error = error_of([&] {
+    agent.stream(sg::say("A story"), sg::StreamMode::tokens, [&](const sg::Event&) { stop.request_stop(); },
+                 {.thread = "t", .stop = stop.get_token()});
+  });
+  const std::map<std::string, std::string> partial{{"think", "Once upon"}};
+  CHECK((error.code() == sg::Errc::cancelled && error.partial() == partial));
+  const auto stopped = agent.get_state("t");
+  CHECK((stopped.status == sg::Status::cancelled && stopped.partial == partial && stopped.values.messages.size() == 1 &&
+         stopped.usage.at("think").estimated_calls == 1));
+  const auto done = agent.recover("t");
+  CHECK((done.values.answer == "The end" && done.partial.empty()));
+}
+
+STORE_TEST("pitfall G3: a key that the server echoes reaches no stored byte, event or error") {
+  const MockServer server([](Exchange& exchange) {
+    exchange.reply(401, R"({"error":{"message":"Bad key: )" + exchange.request.header("authorization") + "\"}}");
+  });
+  const Agent agent = sg::react_agent(providers_at(server.url()).model("chat:m")).compile({.checkpointer = storage});
+  std::string seen;
+  seen += error_of([&] {
+            agent.stream(
+                sg::say("Hi"), sg::StreamMode::all, [&](const sg::Event& event) { seen += sg::dump_json(event.data); },
+                on_t);
+          }).what();
+  seen += dump(storage);
+  CHECK((contains(seen, "Bad key: Bearer [key]") && !contains(seen, "MARKER")));
+}
+
+TEST_CASE("an agent stops at its turn limit, and when it repeats itself, but may poll") {
+  Counter runs = 0;
+  const auto stubborn = sg::scripted_model([](const sg::Prompt& prompt) {
+    return sg::assistant("more",
+                         {{"c", "look", prompt.history.size() % 4 == 1 ? R"({"cents":1})" : R"({ "cents": 1 })"}});
+  });
+  const auto repeating =
+      sg::react_agent(stubborn, {.tools = {echo("look", &runs)}}).compile().invoke(sg::say("Go")).values;
+  CHECK((repeating.outcome == sg::AgentOutcome::repeating && repeating.answer.empty() && repeating.turns == 5 &&
+         runs == 3));
+  const auto limited =
+      sg::react_agent(stubborn,
+                      {.tools = {sg::tool("look", "", [&](const Amount&) { return ++runs; })}, .max_turns = 9})
+          .compile()
+          .invoke(sg::say("Go"))
+          .values;
+  CHECK((limited.outcome == sg::AgentOutcome::turn_limit && limited.turns == 9 && runs == 3 + 8 &&
+         limited.messages.back().is_error));
+}
+
+STORE_TEST("an agent is a node of another graph, and its gate pauses that graph") {
+  const auto agent =
+      sg::react_agent(calling({call_of("pay", 5)}), {.tools = {echo("pay", nullptr, {.requires_approval = true})}});
+  const Graph graph = Builder("test")
+                          .add_subgraph(
+                              "helper", agent, [](const State& state) { return sg::say(std::to_string(state.n)); },
+                              [](const sg::AgentState& done) { return logged(done.answer); })
+                          .add_edge(sg::START, "helper")
+                          .compile({.checkpointer = storage});
+  const auto done = graph.approve(request_of(graph.invoke()));
+  CHECK((log_of(done) == Strings{"5"} && done.usage.at("helper/think").calls == 2));
+}
+
+TEST_CASE("a summary replaces old history without parting a call from its result") {
+  Counter summaries = 0;
+  const auto summarizer = sg::scripted_model([&](const sg::Prompt& prompt) {
+    return ++summaries, sg::assistant(contains(prompt.messages.at(0).text, "the task") ? "the task goes on" : "lost");
+  });
+  Counter turn = 0;
+  const auto busy = sg::scripted_model([&](const sg::Prompt&) {
+    return ++turn == 20 ? sg::assistant("done") : sg::assistant("", {call_of("read", turn), call_of("read", -turn)});
+  });
+  const sg::Tool read = sg::tool("read", "", [](const Amount&) { return std::string(300, 'x'); });
+  const auto state = sg::react_agent(busy, {.tools = {read}, .summarizer = summarizer, .summary = {3000, 1000}})
+                         .compile()
+                         .invoke(sg::say("the task"))
+                         .values;
+  CHECK((state.answer == "done" && state.turns == 20 && summaries >= 3 && state.messages.size() < 16));
+  CHECK(state.messages.front().text.ends_with("the task goes on"));
+  CHECK(std::ranges::none_of(state.messages, &sg::Message::is_error));
+}
+
+STORE_TEST("messages are replaced and removed by id, live and as stored") {
+  const Agent agent = sg::react_agent(sg::scripted_model({sg::assistant("hi")})).compile({.checkpointer = storage});
+  agent.invoke(sg::update(&sg::AgentState::messages, {{.text = "one", .id = "1"}, {.text = "two", .id = "2"}}), on_t);
+  const auto edited = agent.update_state(
+      "t", sg::update(&sg::AgentState::messages,
+                      {{.id = "1", .remove = true}, {.text = "TWO", .id = "2"}, {.id = "9", .remove = true}}));
+  CHECK((edited.values.messages.size() == 2 && edited.values.messages[0].text == "TWO"));
+  CHECK(agent.get_state("t").values.messages == edited.values.messages);
+}
+
+TEST_CASE("the agent example runs from the command line, within its configured budget") {
+  const MockServer server([](Exchange& exchange) {
+    const std::string call =
+        R"({"tool_calls":[{"index":0,"id":"c1","function":{"name":"refund","arguments":"{\"order_id\":17,\"cents\":900}"}}]})";
+    exchange.stream(exchange.number == 0 ? as_events({chat_delta(call, R"("tool_calls")")}) : chat_answer("Refunded."));
+  });
+  const TempDir folder;
+  folder.write(
+      "shop.yaml",
+      "providers: {mock: {base_url: '" + server.url() +
+          "'}}\nprices: {'mock:m': {input: 1, output: 1}}\ndefaults: {model: 'mock:m', budget: {money: 0.008}}");
+  const auto cli = [&](Strings arguments) {
+    arguments.insert(arguments.end(), {"--config", "shop.yaml"});
+    return Program(folder.path(), "example-agent", arguments).wait();
+  };
+  const Outcome approved = cli(
+      {"approve", cli({"run", "shop", "--messages", R"({"text": "Refund 17"})", "--thread", "t", "--json"}).request(),
+       "--json"});
+  CHECK(contains(approved.err, "refunded 900 cents"));
+  CHECK(contains(cli({"show", "t"}).out, "could break the budget of 0.008; approval raises it to 0.016"));
+  const std::string done = cli({"approve", approved.request()}).out;
+  CHECK((done.starts_with("Refunded.\n") && contains(done, "TOKENS IN")));
+}
+
+TEST_CASE("an agent killed in any call resumes without repeating a finished model call or tool") {
+  for (int fatal = 1; fatal <= 7; ++fatal) {
+    const TempDir folder;
+    const auto act = [&](const std::string& what, bool dies) {
+      append_line(folder / "calls", what);
+      if (dies && lines_of(folder / "calls").size() == static_cast<std::size_t>(fatal)) std::ignore = raise(SIGKILL);
+    };
+    const auto build = [&](bool dies) {
+      const auto model = sg::scripted_model([&, dies](const sg::Prompt& prompt) {
+        const int turn = static_cast<int>(prompt.history.size()) / 2;
+        act(sg::concat("model ", turn), dies);
+        return turn == 3 ? sg::assistant("done") : sg::assistant("", {call_of("pay", turn)});
+      });
+      return sg::react_agent(
+                 model,
+                 {.tools = {sg::tool(
+                      "pay", "", [&, dies](const Amount& amount) { act(sg::concat("pay ", amount.cents), dies); })}})
+          .compile({.checkpointer = sg::sqlite(folder / "test.db")});
+    };
+    REQUIRE(Child([&] { return build(true).invoke(sg::say("Go"), on_t), 0; }).wait() == -SIGKILL);
+    const Agent agent = build(false);
+    auto state = agent.recover("t");
+    Strings expected{"model 0", "pay 0", "model 1", "pay 1", "model 2", "pay 2", "model 3"};
+    if (fatal % 2 == 0) {
+      state = agent.settle_done(request_of(state));
+    } else {
+      expected.insert(expected.begin() + fatal, expected[fatal - 1]);  // The one call that was cut off.
+    }
+    CHECK(state.values.answer == "done");
+    CHECK(lines_of(folder / "calls") == expected);
+  }
+}
+
+}  // namespace
+}  // namespace testing
