@@ -150,7 +150,7 @@ Run cold_pending(const Path& database, int threads) {
   many_threads(database, threads);
   const Path program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("stepgraph");
   return [command = sg::concat("exec '", program.string(), "' pending --json --db '", database.string(), "'")] {
-    FILE* output = popen(command.c_str(), "r");
+    FILE* output = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
     check(output != nullptr);
     std::string text(100'000, '\0');
     text.resize(std::fread(text.data(), 1, text.size(), output));

@@ -60,8 +60,8 @@ Run send1000(const Path& /*database*/) {
 }
 
 template <class Node>
-Run counting(Node node, int steps, std::shared_ptr<sg::Checkpointer> checkpointer) {
-  return invoking(loop(node, steps).compile({.checkpointer = std::move(checkpointer)}), [steps](const State& state) {
+Run counting(Node node, int steps, const std::shared_ptr<sg::Checkpointer>& checkpointer) {
+  return invoking(loop(node, steps).compile({.checkpointer = checkpointer}), [steps](const State& state) {
     return state.n == steps &&
            (std::is_same_v<const Node, decltype(bump)> || std::cmp_equal(state.messages.size(), steps));
   });

@@ -85,8 +85,8 @@ Database::~Database() {
     const std::lock_guard lock(*locks_);
     sqlite3_db_config(writer_->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
     writer_.reset();
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): the log stays beside the file, for the next user to fold in.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // The log stays beside the file, for the next user to fold in.
   }
 }
 

@@ -64,7 +64,8 @@ Session::Session(const Program& program, std::string thread, const RunOptions& o
       frame_(run_, *program.graph, into.values) {
   Checkpointer& checkpointer = checkpointer_of(program);
   check_thread_name(thread_);
-  if (access != Access::read && !(claim_ = checkpointer.try_claim(thread_))) {
+  if (access != Access::read) claim_ = checkpointer.try_claim(thread_);
+  if (access != Access::read && !claim_) {
     throw Error(Errc::busy, concat("thread ", quote(thread_), " is busy with another run; try again when that stops"),
                 {.thread = thread_});
   }
@@ -142,7 +143,7 @@ void Session::load(CheckpointId checkpoint) {
   load_values(checkpoint);
   if (!stored_) return;
   const Record& record = lineage_of(checkpoint).back();
-  if (record.id != stored_->lineage.back().id) run_.progress.clear();
+  if (!earlier_.empty()) run_.progress.clear();
   decoding([&] {
     const StoredFrontier stored = read_body(thread_, record);
     const Decoder decoder(program_, frame_.graph, record.graph_version);

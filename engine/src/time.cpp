@@ -22,7 +22,7 @@ struct Scanner {
     ok = ok && (separators.empty() || skip(separators)) && rest.size() >= width;
     if (!ok) return 0;
     unsigned value = 0;
-    ok = std::from_chars(rest.data(), rest.data() + width, value).ptr == rest.data() + width && value <= max;
+    ok = std::from_chars(rest.begin(), rest.begin() + width, value).ptr == rest.begin() + width && value <= max;
     rest.remove_prefix(width);
     return value;
   }

@@ -3,9 +3,10 @@
 namespace stepgraph::detail {
 namespace {
 
-std::string renamed(const std::map<std::string, std::string>& renames, const std::string& key, std::string unchanged) {
+std::string renamed(const std::map<std::string, std::string>& renames, const std::string& key,
+                    const std::string& unchanged) {
   const auto found = renames.find(key);
-  return found == renames.end() ? std::move(unchanged) : found->second;
+  return found == renames.end() ? unchanged : found->second;
 }
 
 }  // namespace

@@ -29,8 +29,9 @@ Update<S> propose(const S& state) {
     if (auto line = propose_line(state.products[index], state.forecasts.at(index), policy_of(state)))
       lines.push_back(std::move(*line));
   }
-  std::ranges::stable_sort(lines, {},
-                           [](const OrderLine& line) { return std::pair(line.days_of_cover, -line.forecast); });
+  std::ranges::sort(lines, {}, [](const OrderLine& line) {
+    return std::tuple(line.days_of_cover, -line.forecast, std::string_view(line.sku));
+  });
   return update(&S::proposal, std::move(lines)).set(&S::products, {});
 }
 

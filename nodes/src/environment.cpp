@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <boost/algorithm/string.hpp>
 #include <sstream>
 #include <stepgraph/environment.hpp>
@@ -7,22 +9,22 @@ namespace stepgraph {
 
 Environment Environment::with_file(const std::filesystem::path& file) {
   Environment environment;
-  if (!std::filesystem::is_regular_file(file)) return environment;
+  if (!std::filesystem::is_regular_file(file) || access(file.c_str(), R_OK) != 0) return environment;
   std::istringstream lines(read_text_file(file));
-  std::size_t number = 0;
-  for (std::string line; ++number, std::getline(lines, line);) {
+  for (std::string line; std::getline(lines, line);) {
     boost::trim(line);
-    if (line.empty() || line.starts_with('#')) continue;
     if (line.starts_with("export ")) line.erase(0, line.find(' '));
     const std::size_t equals = line.find('=');
-    std::string value = equals == std::string::npos ? "" : boost::trim_copy(line.substr(equals + 1));
-    const bool quoted = value.starts_with('"') || value.starts_with('\'');
-    const std::size_t end = quoted ? value.find(value.front(), 1) : value.find(" #");
-    if (equals == std::string::npos || (quoted && end == std::string::npos)) {
-      throw Error(Errc::invalid_input, concat(file.string(), ", line ", number, ": expected NAME=value on one line"));
+    if (line.starts_with('#') || equals == std::string::npos) continue;
+    std::string value = boost::trim_copy(line.substr(equals + 1));
+    if (value.starts_with('"') || value.starts_with('\'')) {
+      for (std::string more; value.find(value.front(), 1) == std::string::npos && std::getline(lines, more);)
+        value += '\n' + more;
+      value = value.substr(1, value.find(value.front(), 1) - 1);
+    } else {
+      value = boost::trim_copy(value.substr(0, value.find(" #")));
     }
-    environment.variables_[boost::trim_copy(line.substr(0, equals))] =
-        quoted ? value.substr(1, end - 1) : boost::trim_copy(value.substr(0, end));
+    environment.variables_[boost::trim_copy(line.substr(0, equals))] = std::move(value);
   }
   return environment;
 }

@@ -58,7 +58,10 @@ class FaultVfs {
   static sqlite3_vfs* real() { return sqlite3_vfs_find(nullptr); }
   static inline FaultVfs* current = nullptr;
 
-  bool fails_now() { return --countdown_ == 0 || (countdown_ < 0 && lasting_); }
+  bool fails_now() {
+    --countdown_;
+    return countdown_ == 0 || (countdown_ < 0 && lasting_);
+  }
 
   static int open(sqlite3_vfs* /*vfs*/, const char* path, sqlite3_file* file, int flags, int* out_flags) {
     const int code = real()->xOpen(real(), path, file, flags, out_flags);

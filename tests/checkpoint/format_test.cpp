@@ -96,8 +96,8 @@ void check_fixture(const std::filesystem::path& file) {
 }
 
 TEST_CASE("a database of each stored format opens whole, and its threads run on") {
-  if (const char* wanted = std::getenv("STEPGRAPH_WRITE_FIXTURE"))
-    write_fixture(wanted);  // NOLINT(concurrency-mt-unsafe)
+  const char* wanted = std::getenv("STEPGRAPH_WRITE_FIXTURE");  // NOLINT(concurrency-mt-unsafe)
+  if (wanted != nullptr) write_fixture(wanted);
   const TempDir folder;
   write_fixture(folder / "current.db");
   check_fixture(folder / "current.db");

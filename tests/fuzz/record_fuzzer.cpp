@@ -75,8 +75,7 @@ bool succeeds(const std::function<void()>& call) {
 
 }  // namespace
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const auto compiled = build();
   const auto storage = sg::memory_checkpointer();
   const auto graph = compiled.with_storage(storage);

@@ -59,9 +59,14 @@ TEST_CASE("a wrong key or value in the configuration is refused by name") {
     CHECK_ERROR(sg::Config::load(folder.write("bad.yaml", entry.first)), invalid_input, entry.second);
     CHECK(!contains(error_of([&] { (void)sg::Config::load(folder / "bad.yaml"); }).what(), "MARKER"));
   }
-  CHECK(
-      std::string(error_of([&] { (void)sg::Environment::with_file(folder.write(".env", "A=1\nsk-MARKER\n")); }).what())
-          .ends_with("line 2: expected NAME=value on one line"));
+}
+
+TEST_CASE("a .env that holds other programs' settings still gives its keys") {
+  const TempDir folder;
+  const auto environment =
+      sg::Environment::with_file(folder.write(".env", "set -a\nSG_PEM='one\nSG_INSIDE=two'\nSG_KEY=a=b # why\n"));
+  CHECK((environment.get("SG_PEM") == "one\nSG_INSIDE=two" && !environment.get("SG_INSIDE") &&
+         environment.get("SG_KEY") == "a=b"));
 }
 
 TEST_CASE("a model that is not configured says what to set, and calls nothing") {
@@ -91,6 +96,10 @@ TEST_CASE("the built-in providers read their SDKs' variables") {
     seen.push_back(sg::concat(exchange.target, ' ', exchange.request.header("authorization"), ' ',
                               exchange.request.header("openai-project")));
   CHECK(seen == Strings{"/v1/responses Bearer a p", "/v1/chat/completions Bearer a p", "/v1/messages Bearer b "});
+  CHECK(server.seen().at(1).json().at("max_tokens") == 4096);
+  (void)model_error(config, "openai-chat:gpt-6-luna");
+  CHECK((contains(server.seen().at(3).request.body, "max_completion_tokens") &&
+         contains(server.seen().at(3).request.body, "prompt_cache_key")));
 }
 
 }  // namespace

@@ -12,8 +12,8 @@ class StateGraph {
   using State = S;
 
   /// Each stored thread remembers the name and version of its graph.
-  explicit StateGraph(std::string name, int version = 1)
-      : spec_{.name = std::move(name), .version = version, .state = &detail::state_type<S>()} {}
+  explicit StateGraph(const std::string& name, int version = 1)
+      : spec_{.name = name, .version = version, .state = &detail::state_type<S>()} {}
 
   /// `fn` takes the state, or the payload of a `Send`, and optionally a `Context&`. It returns an `Update`, a
   /// `Command` or nothing. Several threads may call it at once.

@@ -4,7 +4,7 @@
 
 namespace stepgraph::shop {
 
-Table::Table(std::filesystem::path file, FileKind kind, const ReadOptions& options)
+Table::Table(const std::filesystem::path& file, FileKind kind, const ReadOptions& options)
     : Table(file, find_layout(file, kind, options), options) {}
 
 Table::Table(std::filesystem::path file, Layout layout, const ReadOptions& options)

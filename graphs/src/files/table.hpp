@@ -10,7 +10,7 @@ namespace stepgraph::shop {
 /// Every fault is `Errc::invalid_input`, and names the file, line and column.
 class Table {
  public:
-  Table(std::filesystem::path file, FileKind kind, const ReadOptions& options);
+  Table(const std::filesystem::path& file, FileKind kind, const ReadOptions& options);
 
   [[nodiscard]] const Format& format() const { return layout_.format; }
   [[nodiscard]] bool has(Role role) const { return layout_.column(role) != Layout::absent; }

@@ -57,7 +57,7 @@ struct AgentOptions {
 /// A node that keeps the history in `field` short.
 template <class S>
 [[nodiscard]] auto summarizer_node(Messages S::* field, SharedModel model, SummaryOptions options = {}) {
-  return [=](const S& state, Context& context) {
+  return [field, model = std::move(model), options](const S& state, Context& context) {
     std::optional<std::vector<Message>> shorter = summarize_history(context, *model, state.*field, options);
     return shorter ? overwrite(field, std::move(*shorter)) : Update<S>{};
   };

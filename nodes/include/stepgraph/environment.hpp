@@ -14,7 +14,7 @@ class Environment {
   /// Only these variables, and none of the process's.
   explicit Environment(std::map<std::string, std::string> variables)
       : variables_(std::move(variables)), inherits_(false) {}
-  /// A file that does not exist adds nothing. Throws `Errc::invalid_input`, naming the line but not its text.
+  /// Reads `NAME=value` lines. Other lines are passed over, since the file may serve other programs too.
   [[nodiscard]] static Environment with_file(const std::filesystem::path& file);
 
   /// An empty variable counts as unset.

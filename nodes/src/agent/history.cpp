@@ -49,8 +49,8 @@ std::vector<std::string_view> results_of_like_calls(std::span<const Message> mes
   };
   std::vector<std::string_view> results;
   std::size_t turns = 0;
-  for (std::size_t index = messages.size();
-       index-- > 0 && messages[index].role != Role::user && results.size() < count;) {
+  for (std::size_t index = messages.size(); index-- > 0;) {
+    if (messages[index].role == Role::user || results.size() == count) break;
     if (messages[index].role == Role::tool) continue;
     if (++turns > turns_looked_at) break;
     const auto like = std::ranges::find_if(messages[index].tool_calls, is_like);

@@ -103,8 +103,7 @@ class HttpTransport final : public Transport {
 
   /// A refusal as a JSON-RPC error, which is how the caller tells the eras apart.
   Json error_reply(const HttpRequest& request, const HttpResponse& response) {
-    const Json body =
-        typed_value(key_.empty() ? response.body : boost::replace_all_copy(response.body, key_, "[key]"), {});
+    Json body = typed_value(key_.empty() ? response.body : boost::replace_all_copy(response.body, key_, "[key]"), {});
     const Json& error = member(body, "error");
     const std::lock_guard lock(mutex_);
     // The specification says 404 for a session that has ended, and the reference server says 400.

@@ -155,14 +155,7 @@ Reply decode(const Json& whole) {
 
   reply.message = decode_message(message);
   reply.message.payload = {.content = std::move(message)};
-  if (const Json& usage = member(whole, "usage"); usage.is_object()) {
-    const Json& details = member(usage, "prompt_tokens_details");
-    reply.usage = {.calls = 1,
-                   .input_tokens = count_member(usage, "prompt_tokens"),
-                   .cached_tokens = count_member(details, "cached_tokens"),
-                   .cache_write_tokens = count_member(details, "cache_write_tokens"),
-                   .output_tokens = count_member(usage, "completion_tokens")};
-  }
+  reply.usage = openai_usage(member(whole, "usage"), "prompt", "completion");
   return reply;
 }
 

@@ -113,14 +113,7 @@ Reply decode(const Json& whole) {
       reply.reason = text_member(part, "refusal");
     }
   }
-  if (const Json& usage = member(whole, "usage"); usage.is_object()) {
-    const Json& details = member(usage, "input_tokens_details");
-    reply.usage = {.calls = 1,
-                   .input_tokens = count_member(usage, "input_tokens"),
-                   .cached_tokens = count_member(details, "cached_tokens"),
-                   .cache_write_tokens = count_member(details, "cache_write_tokens"),
-                   .output_tokens = count_member(usage, "output_tokens")};
-  }
+  reply.usage = openai_usage(member(whole, "usage"), "input", "output");
   return reply;
 }
 

@@ -26,6 +26,12 @@ constexpr std::array<BuiltIn, 6> built_in{{
     {"llamacpp", Api::chat, "http://127.0.0.1:8080/v1", "LLAMACPP_BASE_URL", "LLAMA_API_KEY", false},
 }};
 
+/// Behind another address may be a gateway to OpenAI or a local server, and only the model's name tells which.
+bool is_hosted_by_openai(const std::string& model) {
+  const std::size_t version = model.starts_with("gpt-") ? 4 : model.starts_with('o') ? 1 : model.size();
+  return version < model.size() && std::isdigit(static_cast<unsigned char>(model[version])) != 0;
+}
+
 /// Gemini wraps the error in an array, and some servers put its members at the top.
 const Json& error_object(const Json& body) {
   const Json& outer = body.is_array() && !body.get_array().empty() ? body.get_array().front() : body;
@@ -152,7 +158,8 @@ ResolvedProvider resolve_provider(const Config& config, const std::string& name)
     service.headers.emplace_back("OpenAI-Organization", environment.get("OPENAI_ORG_ID").value_or(""));
     service.headers.emplace_back("OpenAI-Project", environment.get("OPENAI_PROJECT_ID").value_or(""));
   }
-  return {std::move(service), defaults.needs_key && provider != "gemini" && base_url == defaults.base_url};
+  return {std::move(service),
+          is_openai && (base_url == defaults.base_url || is_hosted_by_openai(name.substr(provider.size() + 1)))};
 }
 
 }  // namespace stepgraph::detail

@@ -25,6 +25,15 @@ JsonObject output_format(const Json& schema) {
   return {{"name", "output"}, {"schema", schema}, {"strict", is_closed(schema)}};
 }
 
+Usage openai_usage(const Json& usage, std::string_view input, std::string_view output) {
+  const Json& details = member(usage, concat(input, "_tokens_details"));
+  return {.calls = usage.is_object() ? 1 : 0,
+          .input_tokens = count_member(usage, concat(input, "_tokens")),
+          .cached_tokens = count_member(details, "cached_tokens"),
+          .cache_write_tokens = count_member(details, "cache_write_tokens"),
+          .output_tokens = count_member(usage, concat(output, "_tokens"))};
+}
+
 std::string cache_key(const Prompt& prompt) {
   boost::crc_32_type crc;
   crc.process_bytes(prompt.system.data(), prompt.system.size());

@@ -9,7 +9,7 @@ namespace stepgraph::detail {
 struct WireSettings {
   std::string provider;
   std::string model;
-  /// The provider's own service, and not a compatible server, which may refuse or ignore its newer fields.
+  /// OpenAI's own service, and not a compatible server, which may refuse or ignore its newer fields.
   bool native = false;
   int max_tokens = 0;
   std::optional<double> temperature;
@@ -54,6 +54,8 @@ extern const Wire messages_wire;
 [[nodiscard]] std::string result_text(const Message& result);
 /// What both of OpenAI's formats put in a `json_schema` format.
 [[nodiscard]] JsonObject output_format(const Json& schema);
+/// OpenAI's two formats differ only in their words for input and output.
+[[nodiscard]] Usage openai_usage(const Json& usage, std::string_view input, std::string_view output);
 /// The same for prompts that begin alike, so that they reach the same cache.
 [[nodiscard]] std::string cache_key(const Prompt& prompt);
 

@@ -61,7 +61,7 @@ void set_body(NodeSpec& node, Fn fn) {
 }
 
 template <class S>
-NodeSpec node_spec(std::string name, NodeOptions<S> options) {
+NodeSpec node_spec(std::string&& name, NodeOptions<S> options) {
   NodeSpec node{.name = std::move(name),
                 .input = &value_type<S>(),
                 .requires_approval = options.requires_approval,
