@@ -4,27 +4,30 @@ namespace stepgraph {
 namespace {
 
 using namespace detail;
+using Details = Attempt::Details;
 
 /// Unwinds a node. It is no `std::exception`, and the attempt remembers the pause in case the node catches it anyway.
 struct Unwind {};
 
 [[noreturn]] void pause(Attempt& attempt, RequestKind kind) {
-  const std::lock_guard lock(attempt.mutex);
-  attempt.paused_for = kind;
+  attempt.with_details([&](Details& details) { details.paused_for = kind; });
   attempt.paused = true;
   throw Unwind{};
 }
 
 [[noreturn]] void abort_task(Attempt& attempt, Errc code, std::string_view problem, std::exception_ptr cause = {}) {
-  const std::lock_guard lock(attempt.mutex);
-  attempt.fatal = std::make_exception_ptr(attempt.frame.error(code, attempt.task.node, problem, std::move(cause)));
+  const Error error = attempt.frame.error(code, attempt.task.node, problem, std::move(cause));
+  attempt.with_details([&](Details& details) { details.fatal = std::make_exception_ptr(error); });
   throw Unwind{};
 }
 
 /// A node that caught its unwinding may ask nothing more and cause no more effects.
 void refuse_if_unwinding(Attempt& attempt) {
-  const std::lock_guard lock(attempt.mutex);
-  if (attempt.paused || attempt.fatal) throw Unwind{};
+  if (attempt.paused || attempt.with_details([](Details& details) { return details.fatal != nullptr; })) throw Unwind{};
+}
+
+bool take_name(Attempt& attempt, const std::string& name) {
+  return attempt.with_details([&](Details& details) { return details.effects.insert(name).second; });
 }
 
 bool fits(const ValueType& type, const Json& value) {
@@ -75,10 +78,7 @@ void Context::emit_custom(Json data) const {
 
 void Context::emit_token(std::string_view text) const {
   Frame& frame = attempt_.frame;
-  {
-    const std::lock_guard lock(attempt_.mutex);
-    attempt_.tokens += text;
-  }
+  attempt_.with_details([&](Details& details) { details.tokens += text; });
   if (frame.run.wants(StreamMode::tokens))
     frame.run.emit(frame.event(StreamMode::tokens, frame.node_of(attempt_.task).name, Json(text)));
 }
@@ -89,7 +89,7 @@ Json Context::ask(Json question, const ValueType& answer) {
   if (frame.run.journal == nullptr)
     abort_task(attempt_, Errc::invalid_graph, "interrupt needs a checkpointer in CompileOptions");
 
-  const std::size_t index = attempt_.questions++;
+  const std::size_t index = attempt_.with_details([](Details& details) { return details.questions++; });
   if (const TaskMemory* memory = frame.memory_of(attempt_.task); memory != nullptr && index < memory->answers.size()) {
     if (fits(answer, memory->answers[index])) return memory->answers[index];
     // The node now wants another type than it was answered with, so it asks again.
@@ -124,9 +124,7 @@ Json Context::perform(std::string_view name, const std::function<Json(std::strin
     record(run, effect);
   };
   const auto use_name = [&] {
-    std::unique_lock lock(attempt_.mutex);
-    if (attempt_.effects.insert(effect.name).second) return;
-    lock.unlock();
+    if (take_name(attempt_, effect.name)) return;
     // Returning the first call's result would skip the second effect in silence.
     abort_task(attempt_, Errc::invalid_graph,
                concat("calls once(", quote(name), ") twice; give each effect its own name"));
@@ -167,12 +165,10 @@ Json Context::recall(std::string_view name, const std::function<const void*()>& 
   Run& run = attempt_.frame.run;
   refuse_if_unwinding(attempt_);
   Effect memo{attempt_.frame.path_of(attempt_.task), {}, {}, EffectState::done, true, {}};
-  std::unique_lock lock(attempt_.mutex);
   int order = 0;
   do {
     memo.name = concat(name, " #", ++order);
-  } while (!attempt_.effects.insert(memo.name).second);
-  lock.unlock();
+  } while (!take_name(attempt_, memo.name));
   if (std::optional<Effect> known = run.progress.effect(memo.task, memo.name); known && fits(result, known->result))
     return std::move(known->result);
 
@@ -186,8 +182,7 @@ Json Context::recall(std::string_view name, const std::function<const void*()>& 
     run.note(note);
     run.flush();
   }
-  lock.lock();
-  attempt_.tokens.clear();
+  attempt_.with_details([](Details& details) { details.tokens.clear(); });
   return {};
 }
 

@@ -179,7 +179,7 @@ class TaskRunner {
   void attempt_until(int number, const std::stop_token& stop) {
     Attempt attempt{frame_, task_, number, &stop};
     std::exception_ptr error = call_body(attempt);
-    if (!error && !attempt.paused && !attempt.fatal && !stop.stop_requested()) {
+    if (!error && !attempt.paused && !attempt.has_fatal() && !stop.stop_requested()) {
       task_.state = TaskState::finished;
       if (!task_.output.go_to.empty() || task_.output.to_parent) check_command(frame_, task_);
       return;
@@ -187,13 +187,14 @@ class TaskRunner {
     discard(attempt, std::move(error));
   }
 
-  [[gnu::noinline]] void discard(const Attempt& attempt, std::exception_ptr error) {
+  [[gnu::noinline]] void discard(Attempt& attempt, std::exception_ptr error) {
     task_.output = {};
-    paused_for_ = attempt.paused_for;
-    if (!attempt.paused && !attempt.tokens.empty())
-      run_.note({frame_.path_of(task_), NoteKind::partial, Json(valid_utf8(attempt.tokens))});
-    if (attempt.fatal) {
-      fail(attempt.fatal);
+    const Attempt::Details details = attempt.with_details([](Attempt::Details& known) { return std::move(known); });
+    paused_for_ = details.paused_for;
+    if (!attempt.paused && !details.tokens.empty())
+      run_.note({frame_.path_of(task_), NoteKind::partial, Json(valid_utf8(details.tokens))});
+    if (details.fatal) {
+      fail(details.fatal);
     } else if (attempt.paused) {
       task_.state = TaskState::paused;
     } else if (!attempt.stop->stop_requested()) {

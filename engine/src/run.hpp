@@ -33,6 +33,7 @@ struct Run {
 
   std::optional<Alarm> deadline;
   std::mutex budgeting;  ///< Makes a look at the budget and the reservation that follows one act.
+  std::mutex attempts;
   std::mutex listening;
   std::exception_ptr listener_failure;
 };
@@ -89,18 +90,31 @@ struct Frame {
 
 /// One try at a task: what its `Context` reads and changes.
 struct Attempt {
+  /// What only a node that uses its `Context` needs, so that a plain one does not pay to set it up.
+  struct Details {
+    std::size_t questions = 0;
+    RequestKind paused_for = RequestKind::question;
+    /// A fault that fails the task even if the node catches it, and that no retry or handler may pass over.
+    std::exception_ptr fatal;
+    std::string tokens;             ///< Emitted since the last result was recorded.
+    std::set<std::string> effects;  ///< The names of those that have returned a result.
+  };
+
+  /// Calls `use` with the details, under a lock, since a node may share its context between threads.
+  template <class Use>
+  auto with_details(const Use& use) {
+    const std::lock_guard lock(frame.run.attempts);
+    if (!details) details = std::make_unique<Details>();
+    return use(*details);
+  }
+  [[nodiscard]] bool has_fatal() const { return details && details->fatal; }
+
   Frame& frame;
   const Task& task;
   int number;
   const std::stop_token* stop;
-  std::atomic<std::size_t> questions = 0;
   std::atomic<bool> paused = false;
-  /// A fault that fails the task even if the node catches it, and that no retry or handler may pass over.
-  std::exception_ptr fatal{};
-  std::mutex mutex{};
-  RequestKind paused_for = RequestKind::question;
-  std::string tokens{};             ///< Emitted since the last result was recorded.
-  std::set<std::string> effects{};  ///< The names of those that have returned a result.
+  std::unique_ptr<Details> details{};
 };
 
 enum class Stop { finished, paused };

@@ -13,7 +13,7 @@ class Box;
 struct ValueType {
   const std::type_info* id;
   bool in_place;
-  void (*relocate)(void* from, void* to) noexcept;  ///< Null if copying the bytes will do.
+  void (*relocate)(void* from, void* to) noexcept;  ///< Null for a value on the heap.
   void (*destroy)(void* value) noexcept;            ///< Null if there is nothing to do.
   Box (*create)();
   Box (*copy)(const void* value);
@@ -69,7 +69,7 @@ class Box {
     if (type_->relocate != nullptr) {
       type_->relocate(other.storage_.bytes, storage_.bytes);
     } else {
-      storage_ = other.storage_;
+      storage_.heap = other.storage_.heap;
     }
   }
   void reset() noexcept {
@@ -81,7 +81,7 @@ class Box {
   union {
     void* heap;
     unsigned char bytes[capacity];  // NOLINT(*-avoid-c-arrays)
-  } storage_{};
+  } storage_{nullptr};
 };
 
 template <class T>
@@ -102,7 +102,7 @@ const ValueType& value_type() {
   static constexpr ValueType type{
       .id = &typeid(T),
       .in_place = in_place,
-      .relocate = in_place && !trivial ? +relocate : nullptr,
+      .relocate = in_place ? +relocate : nullptr,
       .destroy = trivial ? nullptr : +destroy,
       .create = [] { return Box(std::in_place_type<T>); },
       .copy = [](const void* value) { return Box(std::in_place_type<T>, *static_cast<const T*>(value)); },
