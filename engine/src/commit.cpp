@@ -20,6 +20,24 @@ void note_provenance(Frame& frame) {
   for (const NodeId node : nodes_that_ran(frame)) provenance.from.emplace_back(frame.graph.name(node));
 }
 
+[[gnu::noinline]] void record_step(Frame& frame) {
+  Run& run = frame.run;
+  if (run.journal != nullptr) note_provenance(frame);
+  if (frame.inner != nullptr) {
+    frame.inner->end_step(nodes_that_ran(frame));
+  } else {
+    if (!run.progress.empty()) {
+      for (const Task& task : frame.tasks) run.progress.end_visit(frame.path_of(task));
+    }
+    if (run.journal != nullptr) write_checkpoint(frame, Source::loop);
+  }
+  if (run.wants(StreamMode::values)) {
+    Event& event = frame.events.emplace_back(frame.event(StreamMode::values, {}, {}));
+    event.state_type = frame.graph.state;
+    event.state = frame.state;
+  }
+}
+
 }  // namespace
 
 void write_checkpoint(Frame& frame, Source source) {
@@ -37,21 +55,8 @@ void write_checkpoint(Frame& frame, Source source) {
 }
 
 void commit(Frame& frame) {
-  Run& run = frame.run;
-  if (run.journal != nullptr) note_provenance(frame);
-  if (frame.inner != nullptr) {
-    frame.inner->end_step(nodes_that_ran(frame));
-  } else {
-    if (!run.progress.empty()) {
-      for (const Task& task : frame.tasks) run.progress.end_visit(frame.path_of(task));
-    }
-    if (run.journal != nullptr) write_checkpoint(frame, Source::loop);
-  }
-  if (run.wants(StreamMode::values)) {
-    Event& event = frame.events.emplace_back(frame.event(StreamMode::values, {}, {}));
-    event.state_type = frame.graph.state;
-    event.state = frame.state;
-  }
+  const Run& run = frame.run;
+  if (run.journal != nullptr || frame.inner != nullptr || run.modes != 0 || !run.progress.empty()) record_step(frame);
 }
 
 void save_task(Frame& frame, Task& task) {

@@ -39,7 +39,7 @@ class TaskRunner {
  public:
   TaskRunner(Frame& frame, Task& task) : frame_(frame), run_(frame.run), task_(task), node_(frame.node_of(task)) {}
 
-  void run() noexcept {
+  [[gnu::always_inline]] void run() noexcept {
     if (task_.state != TaskState::pending || frame_.stop.stop_requested()) return;
     try {
       if (run_.journal != nullptr) {
@@ -121,7 +121,7 @@ class TaskRunner {
     }
   }
 
-  void run_attempts() {
+  [[gnu::always_inline]] void run_attempts() {
     for (int number = 1;; ++number) {
       if (run_.journal != nullptr || run_.wants(StreamMode::tasks)) {
         attempt_observed(number);
@@ -170,13 +170,16 @@ class TaskRunner {
         {frame_.graph.path_of(task_.node), number, duration, *frame_.graph.state, task_.output.writes, error});
   }
 
-  void attempt(int number) {
-    if (!node_.timeout) return attempt_until(number, frame_.stop);
-    const Alarm alarm(frame_.stop, *node_.timeout);
+  [[gnu::always_inline]] void attempt(int number) {
+    node_.timeout ? attempt_within(number, *node_.timeout) : attempt_until(number, frame_.stop);
+  }
+
+  [[gnu::noinline]] void attempt_within(int number, Duration timeout) {
+    const Alarm alarm(frame_.stop, timeout);
     attempt_until(number, alarm.token());
   }
 
-  void attempt_until(int number, const std::stop_token& stop) {
+  [[gnu::always_inline]] void attempt_until(int number, const std::stop_token& stop) {
     Attempt attempt{frame_, task_, number, &stop};
     std::exception_ptr error = call_body(attempt);
     if (!error && !attempt.paused && !attempt.has_fatal() && !stop.stop_requested()) {
@@ -206,7 +209,7 @@ class TaskRunner {
     }
   }
 
-  std::exception_ptr call_body(Attempt& attempt) {
+  [[gnu::always_inline]] std::exception_ptr call_body(Attempt& attempt) {
     try {
       if (node_.inner) {
         attempt.paused = run_subgraph(frame_, task_, *attempt.stop) == Stop::paused;
@@ -220,7 +223,7 @@ class TaskRunner {
     }
   }
 
-  [[nodiscard]] std::exception_ptr blame_node(const std::exception_ptr& cause) const {
+  [[nodiscard, gnu::noinline]] std::exception_ptr blame_node(const std::exception_ptr& cause) const {
     return std::make_exception_ptr(frame_.error(Errc::node_failed, task_.node, describe_exception(cause), cause));
   }
 

@@ -49,8 +49,12 @@ std::vector<UnfiredJoin> unfired_joins(const Graph& graph, const Frontier& front
 
 void plan(Frame& frame) {
   Frontier& frontier = frame.frontier;
-  NodeIds due;
   const bool nothing_waits = frontier.arrivals.empty() && frontier.deferred.empty();
+  // One task after another is the commonest case, so it reuses the task.
+  if (nothing_waits && frame.tasks.size() == 1 && frontier.triggered.size() == 1 && frontier.sends.empty()) {
+    return frame.tasks.front().reuse_for(frontier.triggered.front());
+  }
+  NodeIds due;
   if (!nothing_waits) find_due_nodes(frame.graph, frontier, due);
   const NodeIds& nodes = nothing_waits ? frontier.triggered : due;
 

@@ -44,7 +44,7 @@ Overwriters find_overwriters(const Frame& frame, const OnConflict& on_conflict) 
   return overwriters;
 }
 
-Overwriters check_conflicts(const Frame& frame) {
+[[gnu::noinline]] Overwriters check_conflicts(const Frame& frame) {
   return find_overwriters(frame, [&](const Task& first, const Task& second, const Write& write) {
     throw frame.error(
         Errc::conflicting_writes, {},
@@ -86,7 +86,7 @@ void apply_all(Frame& frame, const Overwriters& overwriters) {
 }
 
 /// A field that a subgraph wrote several times shows its appended items together, and otherwise a list of the writes.
-void queue_updates(Frame& frame) {
+[[gnu::noinline]] void queue_updates(Frame& frame) {
   for (const Task& task : frame.tasks) {
     if (task.node == start_node) continue;
     JsonObject fields;
@@ -110,8 +110,18 @@ void queue_updates(Frame& frame) {
   }
 }
 
+[[gnu::noinline]] void route_and_apply(Frame& frame, const Overwriters& overwriters) {
+  for (Task& task : frame.tasks) {
+    on_behalf_of(frame, task, [&] {
+      if (frame.node_of(task).routers.empty()) return route(frame, task);
+      preview(frame, task.output.writes, [&] { route(frame, task); });
+    });
+  }
+  apply_all(frame, overwriters);
+}
+
 /// Ends the subgraph if a task returned a Command to its parent.
-bool leaves_subgraph(Frame& frame) {
+[[gnu::noinline]] bool leaves_subgraph(Frame& frame) {
   for (Task& task : frame.tasks) {
     if (!task.output.to_parent) continue;
     Targets& exit = frame.inner->exit ? *frame.inner->exit : frame.inner->exit.emplace();
@@ -223,13 +233,7 @@ void reduce(Frame& frame, bool consume) {
       route(frame, task);
     });
   } else {
-    for (Task& task : frame.tasks) {
-      on_behalf_of(frame, task, [&] {
-        if (frame.node_of(task).routers.empty()) return route(frame, task);
-        preview(frame, task.output.writes, [&] { route(frame, task); });
-      });
-    }
-    apply_all(frame, overwriters);
+    route_and_apply(frame, overwriters);
   }
   if (frontier.triggered.size() > 1) {
     std::ranges::sort(frontier.triggered);

@@ -37,17 +37,21 @@ struct Chooser {
     return node;
   }
 
-  [[noreturn]] void refuse(std::string_view name, std::string_view problem) const {
+  [[noreturn, gnu::noinline]] void refuse(std::string_view name, std::string_view problem) const {
     throw frame.error(Errc::unknown_node, chooser, concat("routes to ", quote(name), ", which ", problem));
   }
 };
 
-void trigger(Frame& frame, NodeId from, NodeId to) {
+[[noreturn, gnu::noinline]] void refuse_without_payload(const Frame& frame, NodeId from, const Node& node) {
+  throw frame.error(Errc::unknown_node, from,
+                    concat("leads to ", quote(node.name), ", which takes a payload and so needs a Send"));
+}
+
+[[gnu::always_inline]] inline void trigger(Frame& frame, NodeId from, NodeId to) {
   if (to == end_node) return;
   const Node& node = frame.graph.nodes[to];
   if (*node.input != *frame.graph.state->value) {
-    throw frame.error(Errc::unknown_node, from,
-                      concat("leads to ", quote(node.name), ", which takes a payload and so needs a Send"));
+    refuse_without_payload(frame, from, node);
   }
   if (node.defer) {
     frame.frontier.deferred.insert(to);

@@ -43,6 +43,16 @@ enum class TaskState : std::uint8_t { pending, finished, paused, failed };
 struct Task {
   Task(NodeId id, PendingSend* sent) : node(id), send(sent) {}
 
+  /// For a finished task, which has no error and, being alone in its step, nothing encoded.
+  void reuse_for(NodeId id) {
+    node = id;
+    state = TaskState::pending;
+    saved = output.to_parent = output.diverted = false;
+    send = nullptr;
+    output.writes.clear();
+    output.go_to.clear();
+  }
+
   NodeId node;
   TaskState state = TaskState::pending;
   bool saved = false;  ///< Its output is in a task record.

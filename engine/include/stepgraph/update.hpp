@@ -20,7 +20,7 @@ struct Write {
 using Writes = boost::container::small_vector<Write, 2>;
 
 /// Appends. For the usual one or two writes this is much faster than move assignment.
-inline void move_writes(Writes&& from, Writes& to) {
+[[gnu::always_inline]] inline void move_writes(Writes&& from, Writes& to) {
   for (Write& write : from) to.emplace_back(std::move(write));
   from.clear();
 }
