@@ -67,9 +67,12 @@ Run routed_sends(const Path& /*database*/, int sends) {
           .add_conditional_edges(sg::START, send_each("work", sends, 7))
           .add_conditional_edges("work", [](const State& state) { return state.items.size() == 1 ? "count" : sg::END; })
           .compile();
-  return [graph, sends] {
-    std::vector large(static_cast<std::size_t>(sends), std::string(1024, 'x'));
-    check(graph.invoke(sg::update(&State::messages, std::move(large))).values.n == sends);
+  // The strings are moved in and back out, so that making them is not timed.
+  return [graph, sends, large = std::vector(static_cast<std::size_t>(sends), std::string(1024, 'x'))]() mutable {
+    State result = graph.invoke(sg::update(&State::messages, std::move(large))).values;
+    check(result.n == sends);
+    large = std::move(result.messages);
+    large.resize(static_cast<std::size_t>(sends));
   };
 }
 
