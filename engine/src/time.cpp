@@ -66,7 +66,7 @@ std::optional<Instant> parse_instant(std::string_view text) {
 
   instant.seconds += in.hours_and_minutes("Tt ");
   instant.seconds += seconds{in.number(":", 2, 59)};
-  if (in.skip(".")) {
+  if (in.ok && in.skip(".")) {
     for (nanoseconds unit = 100ms; !in.rest.empty() && in.rest.front() >= '0' && in.rest.front() <= '9'; unit /= 10) {
       instant.fraction += unit * in.number("", 1, 9);
     }

@@ -80,6 +80,7 @@ TEST_CASE("times are RFC 3339, and keep their whole range") {
   for (const Point point : {Point{}, Point::min(), Point::max(), Point{-1ns}})
     CHECK(sg::from_json<Point>(sg::to_json(point)) == point);
   CHECK(sg::to_json_text(sg::from_json<Point>("2027-01-02T09:30:00.25+09:00")) == R"("2027-01-02T00:30:00.25Z")");
+  CHECK_ERROR(sg::from_json<Point>("2027-01-02T09:30:x0.25Z"), invalid_value, "a time such as");
   CHECK_ERROR(sg::from_json<sg::Date>("2027-02-30"), invalid_value, "a date such as");
   CHECK_ERROR(sg::from_json<Point>("9999-01-01T00:00:00Z"), invalid_value, "range");
 }
