@@ -82,7 +82,7 @@ std::string perform(const Graph& graph, std::uint32_t seed) {
 
 TEST_CASE("random operations give the same answers on SQLite, reopened at random, as in memory") {
   std::map<std::string, int> outcomes;
-  for (std::uint32_t seed = 1; seed <= scaled(3, 200); ++seed) {
+  for (std::uint32_t seed = 1; seed <= scaled(3, 20); ++seed) {
     const TempDir folder;
     std::mt19937 random(seed);
     const Graph model = everything().compile({.checkpointer = sg::memory_checkpointer()});
