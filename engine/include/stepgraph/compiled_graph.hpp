@@ -23,7 +23,10 @@ class RunHandle {
     return result_.wait_for(duration) == std::future_status::ready;
   }
   /// Waits for the run, and returns or throws what `invoke` would. Call it once.
-  Result<S> get() { return result_.get(); }
+  Result<S> get() {
+    runner_.join();  // First, so that the caller is the only owner of any error.
+    return result_.get();
+  }
 
  private:
   std::string thread_;
