@@ -1,7 +1,10 @@
 #include <stepgraph/host.hpp>
-#include <stepgraph/inventory_alert.hpp>
+#include <stepgraph/shop.hpp>
 
 int main(int argc, char** argv) {
   namespace shop = stepgraph::shop;
-  return stepgraph::Host().add(shop::inventory_alert(), {.summary = shop::summarize}).main(argc, argv);
+  stepgraph::Host host;
+  for (const auto graph : {shop::daily_report, shop::inventory_alert, shop::review_monitor, shop::operations})
+    host.add(graph, {.summary = shop::summarize});
+  return host.main(argc, argv);
 }

@@ -9,12 +9,26 @@ namespace {
 
 using Access = Session::Access;
 
+void prepare_input(Frame& frame, Writes& input) {
+  Run& run = frame.run;
+  const CompileOptions& options = run.program.options;
+  const auto emit = [&](Json data) {
+    if (run.wants(StreamMode::custom)) run.emit(frame.event(StreamMode::custom, START, std::move(data)));
+  };
+  const Intake intake{run.thread, options.clock(), options.checkpointer.get(), options.store.get(), frame.stop, emit};
+  Writes prepared;
+  preview(frame, input, [&] { prepared = run.program.spec.prepare(frame.state, intake); });
+  const auto is_replaced = [&](const Write& given) {
+    return std::ranges::any_of(prepared, [&](const Write& write) {
+      return write.field == given.field && (write.overwrite || !frame.graph.state->fields[write.field].reducing);
+    });
+  };
+  input.erase(std::remove_if(input.begin(), input.end(), is_replaced), input.end());
+  move_writes(std::move(prepared), input);
+}
+
 void begin_with(Frame& frame, Writes&& input) {
-  if (const auto& prepare = frame.run.program.spec.prepare) {
-    Writes prepared;
-    preview(frame, input, [&] { prepared = prepare(frame.state); });
-    move_writes(std::move(prepared), input);
-  }
+  if (frame.run.program.spec.prepare) prepare_input(frame, input);
   frame.frontier.triggered.push_back(start_node);
   move_writes(std::move(input), frame.frontier.input);
   plan(frame);

@@ -44,7 +44,7 @@ std::string format_table(TextRows rows, std::string_view indent) {
       Column& column = columns[index++];
       cell = one_line(cell);
       column.width = std::max(column.width, width_of(cell));
-      column.numeric &= &row == &rows.front() || cell.find_first_not_of("0123456789.-") == std::string::npos;
+      column.numeric &= &row == &rows.front() || cell.find_first_not_of("0123456789.,+-%") == std::string::npos;
     }
   }
   std::string text;

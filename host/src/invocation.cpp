@@ -19,18 +19,35 @@ std::string shell_word(const std::string& word) {
              : concat('\'', boost::replace_all_copy(word, "'", R"('\'')"), '\'');
 }
 
+/// A graph's own section lies over `input`.
+std::map<std::string, Json> configured_inputs(const Config& config, const std::vector<HostedGraph>& graphs) {
+  std::map<std::string, Json> inputs = config.settings().graphs;
+  for (const auto& [field, value] : config.settings().input) {
+    bool taken = false;
+    for (const HostedGraph& hosted : graphs) {
+      if (!hosted.graph.input_schema().at("properties").as_object().contains(field)) continue;
+      Json& input = inputs.emplace(hosted.graph.name(), JsonObject{}).first->second;
+      if (input.is_object()) input.get_object().emplace(field, value);
+      taken = true;
+    }
+    if (!taken) bad_usage(concat("no graph takes ", quote(field), ", which is under `input`"));
+  }
+  for (auto& [name, input] : inputs) {
+    const AnyGraph& graph = graph_named(graphs, name).graph;
+    (void)graph.parse_input(input = interpret(input, graph.input_schema(), config.folder(), true));
+  }
+  return inputs;
+}
+
 }  // namespace
 
 Invocation::Invocation(std::string program, const Config& config, const std::vector<HostedGraph>& graphs,
                        Arguments arguments)
     : program_(std::move(program)), graphs_(graphs), arguments_(std::move(arguments)) {
-  for (const auto& [name, typed] : config.settings().graphs) {
-    try {
-      const AnyGraph& graph = graph_named(graphs, name).graph;
-      (void)graph.parse_input(default_inputs_[name] = interpret(typed, graph.input_schema(), config.folder(), true));
-    } catch (const Error& error) {
-      bad_usage(concat(arguments_.text("config").value_or(""), ": ", error.what()));
-    }
+  try {
+    default_inputs_ = configured_inputs(config, graphs);
+  } catch (const Error& error) {
+    bad_usage(concat(arguments_.text("config").value_or(""), ": ", error.what()));
   }
   const std::filesystem::path& configured = config.settings().db;
   database_path_ = arguments_.text("db").value_or(configured.empty() ? "stepgraph.db" : configured.string());

@@ -3,6 +3,7 @@
 
 #include "commands.hpp"
 #include "graph_input.hpp"
+#include "progress_line.hpp"
 #include "render.hpp"
 
 namespace stepgraph::host {
@@ -68,7 +69,12 @@ ExitCode run(Invocation& invocation) {
   if (invocation.arguments().text("thread") == "") bad_usage("--thread needs a name");
   HostedGraph hosted = invocation.stored_graph(graph.name());
   hosted.run.thread = invocation.arguments().text("thread").value_or("");
-  return report(invocation, hosted, [&] { return hosted.graph.invoke(std::move(input), hosted.run); });
+  return report(invocation, hosted, [&] {
+    if (hosted.run.on_event) return hosted.graph.invoke(std::move(input), hosted.run);
+    ProgressLine line;
+    const auto show = [&](const Event& event) { line.show(event.data); };
+    return hosted.graph.stream(std::move(input), StreamMode::custom, show, hosted.run);
+  });
 }
 
 ExitCode approve(Invocation& invocation) {

@@ -1,4 +1,5 @@
-#include <stepgraph/config.hpp>
+#include <cstring>
+#include <stepgraph/location.hpp>
 #include <stepgraph/testing.hpp>
 
 #include "models/remote_model.hpp"
@@ -10,7 +11,28 @@ void require(bool holds, std::string_view key, std::string_view rule) {
   if (!holds) throw Error(Errc::invalid_input, concat(key, " must be ", rule));
 }
 
+bool is_mail_address(const std::string& text) {
+  const auto is_plain = [](unsigned char c) { return c > ' ' && c < 0x7f && std::strchr("<>,;\"", c) == nullptr; };
+  return std::ranges::count(text, '@') == 1 && std::ranges::all_of(text, is_plain);
+}
+
+void check_notifier(const std::string& what, const NotifierSettings& notifier) {
+  require(notifier.kind.has_value(), what, "given a kind: slack, wecom, email, webhook or file");
+  if (notifier.kind == Channel::file) return require(!notifier.path.empty(), what, "given a path");
+  if (notifier.kind != Channel::email)
+    return require(notifier.url.empty() != notifier.url_env.empty(), what, "given a url_env or a url, not both");
+  const bool is_smtp = notifier.url.starts_with("smtp://") || notifier.url.starts_with("smtps://");
+  require(is_smtp && notifier.url.find('@') == std::string::npos, what,
+          "given a url like smtp://host:587 or smtps://host");
+  require(is_mail_address(notifier.from) && !notifier.to.empty() && std::ranges::all_of(notifier.to, is_mail_address),
+          what, "given `from` and `to` as bare addresses, like shop@example.com");
+  require(notifier.user.empty() == notifier.password_env.empty(), what, "given both user and password_env, or neither");
+}
+
 void check(const Settings& settings) {
+  for (const auto& [name, notifier] : settings.notifiers) check_notifier("the notifier " + name, notifier);
+  for (const ListedUrl& listed : settings.urls)
+    require(Location(listed.prefix).is_url(), "each prefix under `urls`", "an http or https URL");
   const Profile& profile = settings.defaults;
   require(profile.max_tokens >= 1, "max_tokens", "at least 1");
   require(profile.max_turns >= 1, "max_turns", "at least 1");

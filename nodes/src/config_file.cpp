@@ -39,10 +39,12 @@ Settings read_settings(const std::filesystem::path& file, const std::string& wan
   std::size_t budget = 1'000'000;
   Json text = as_typed_text(YAML::Load(read_text_file(file)), {}, budget);
   if (text.is_null()) text = JsonObject{};
-  // A graph's own schema says what its input means.
-  const Json graphs = member(text, "graphs");
+
   Json json = interpret(text, json_schema<Settings>(), std::filesystem::absolute(file).parent_path(), true);
-  if (!graphs.is_null()) json.as_object()["graphs"] = graphs;
+  // A graph's own schema says what its input means.
+  for (const char* key : {"input", "graphs"}) {
+    if (!member(text, key).is_null()) json.as_object()[key] = text.at(key);
+  }
 
   auto settings = from_json<Settings>(json);
   if (!wanted_profile.empty()) settings.profile = wanted_profile;

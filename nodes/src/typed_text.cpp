@@ -1,6 +1,7 @@
 #include <boost/algorithm/string.hpp>
 #include <fstream>
 #include <sstream>
+#include <stepgraph/location.hpp>
 #include <stepgraph/typed_text.hpp>
 
 namespace stepgraph {
@@ -50,6 +51,10 @@ const Json& without_null(const Json& schema) {
   return choices.size() == 2 && member(choices[1], "type") == "null" ? choices[0] : schema;
 }
 
+bool names_a_file(const Json& schema) {
+  return member(schema, "format") == "path" || member(schema, "format") == "location";
+}
+
 Json typed_value(const std::string& text, const Json& schema) {
   if (member(without_null(schema), "type") == "string") return Json(text);
   try {
@@ -79,7 +84,10 @@ Json interpret(const Json& value, const Json& schema, const fs::path& base, bool
   }
   if (!value.is_string()) return value;
   const std::string text(value.get_string());
-  if (member(plain, "format") == "path") return text.empty() ? value : Json((base / text).string());
+  if (names_a_file(plain)) {
+    const bool is_url = member(plain, "format") == "location" && Location(text).is_url();
+    return text.empty() || is_url ? value : Json((base / text).string());
+  }
   if (!typed) return value;
   if (member(plain, "type") != "array") return interpret(typed_value(text, plain), plain, base, false);
   const bool is_json = typed_value(text, plain).is_array();

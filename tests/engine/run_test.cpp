@@ -93,7 +93,7 @@ STORE_TEST("a second invoke keeps the fields that it does not name") {
 
 STORE_TEST("prepare adds to the input, and its refusal stores nothing") {
   const Graph graph = single("a", logs("a"))
-                          .set_prepare([](const State& state) {
+                          .set_prepare([](const State& state, const sg::Intake&) {
                             if (state.n < 0) throw sg::Error(sg::Errc::invalid_input, "n is negative");
                             return sg::update(&State::total, state.n * 2);
                           })

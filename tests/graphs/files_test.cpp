@@ -7,10 +7,12 @@ const std::string stock = "sku,available\nTEA,0\n";
 
 TEST_CASE_FIXTURE(Shop, "a file gives the same result however it was saved") {
   const auto figures = [&](const std::string& sales, sg::Update<S> options = {}) {
-    const auto values = run(sales, stock, std::move(options)).values;
-    return sg::format_date(values.as_of) + sg::to_json_text(values.proposal);
+    const S values = report(sales, std::move(options));
+    return sg::concat(sg::format_date(values.as_of), ' ', values.total->units, ' ',
+                      values.total->revenue->begin()->second);
   };
   const std::string clean = figures("date,sku,quantity,price\n2027-01-02,TEA,1200,2.50\n2027-01-13,TEA,3,2.50\n");
+  CHECK(clean == "2027-01-13 1203 3007.50");
   for (const char* saved :
        {"\xEF\xBB\xBF"
         "Date,SKU,Quantity,Price\r\n2027-01-02,TEA,1200,2.50\r\n2027-01-13,TEA,3,2.5",
@@ -30,19 +32,19 @@ TEST_CASE_FIXTURE(Shop, "a file gives the same result however it was saved") {
                 "2.50,\n",
                 sg::update(&S::encoding, "cp1252")) == clean);
   const shop::Format own{.name = "till",
-                         .columns = {{shop::Role::date, {"Tag"}},
-                                     {shop::Role::sku, {"Artikel"}},
-                                     {shop::Role::quantity, {"Menge"}},
-                                     {shop::Role::price, {"Preis"}}}};
+                         .columns = {{shop::Column::date, {"Tag"}},
+                                     {shop::Column::sku, {"Artikel"}},
+                                     {shop::Column::quantity, {"Menge"}},
+                                     {shop::Column::price, {"Preis"}}}};
   CHECK(figures("Tag;Artikel;Menge;Preis\n2.1.27;TEA;1200;2,5\n13.1.27;TEA;3;2,5\n", sg::update(&S::formats, {own})) ==
         clean);
 }
 
 TEST_CASE_FIXTURE(Shop, "a character or a CRLF may lie across any two chunks of a large file") {
-  for (std::size_t padding = 0; padding < 24; ++padding) {
+  for (std::size_t padding = 0; padding < 21; ++padding) {
     std::string sales = std::string(padding, 'x') + "\r\n" + sales_header;
-    for (int row = 0; row < 3500; ++row) sales += "2027-01-01,熱茶,1\r\n";
-    CHECK_ERROR(run(sales + "2027-01-01,熱茶,x\r\n", stock), invalid_input, "line 3503:");
+    for (int row = 0; row < 14000; ++row) sales += "2027-01-01,熱茶,1\r\n";
+    CHECK_ERROR(run(sales + "2027-01-01,熱茶,x\r\n", stock), invalid_input, "line 14003:");
   }
 }
 
@@ -58,7 +60,7 @@ TEST_CASE_FIXTURE(Shop, "what is ambiguous is asked about, and the answer is use
   const std::string numbers = "sku;available\nTEA;2.000\n";
   CHECK_ERROR(run(sales_header + daily("TEA", 1, 0, 0), numbers), invalid_input, "may mean 2 or 2000");
   CHECK(run(sales_header + daily("TEA", 1, 0, 0), numbers, sg::update(&S::decimal_mark, shop::DecimalMark::comma))
-            .values.stock.available == 2000);
+            .values.stock->available == 2000);
 }
 
 TEST_CASE_FIXTURE(Shop, "a bad file is refused by file, line and column, and nothing is stored") {
@@ -87,7 +89,7 @@ TEST_CASE_FIXTURE(Shop, "a bad file is refused by file, line and column, and not
   CHECK_ERROR(run(start, "sku,available\nTEA,lots\n"), invalid_input, "stock.csv, line 2: \"available\"");
   CHECK_ERROR(run(start, stock + "counted by hand\n"), invalid_input, "stock.csv, line 3: \"available\" is empty");
   CHECK_ERROR(run(start, stock, sg::update(&S::horizon, 0)), invalid_input, "--horizon");
-  CHECK_ERROR(graph.invoke(sg::update(&S::sales, {"absent.csv"}).set(&S::inventory, folder / "stock.csv")),
+  CHECK_ERROR(graph.invoke(sg::update(&S::sales, {"absent.csv"}).set(&S::inventory, {folder / "stock.csv"})),
               invalid_input, "absent.csv");
   CHECK(graph.checkpointer()->threads({}).empty());
 }
@@ -100,7 +102,7 @@ TEST_CASE_FIXTURE(Shop, "Shopify locations add up, and a variant without a SKU g
                           "mug,Mug,Red,,Shop,not stocked,not stocked,0\nmug,Mug,Blue,,Shop,0,0,0\n")
                           .values;
   CHECK(sg::to_json_text(values.stock) == R"({"skus":3,"available":7,"inbound":2,"skus_at_zero":1,"skus_unknown":1})");
-  CHECK(values.listed_but_not_sold == Strings{"mug / Blue", "mug / Red"});
+  CHECK(warns(values, "never sold (2): mug / Blue, mug / Red"));
   CHECK((values.proposal.at(0).sku == "T1a" && values.proposal.at(0).forecast == 7 * 28));
 }
 

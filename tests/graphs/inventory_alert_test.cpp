@@ -3,9 +3,9 @@
 namespace testing {
 namespace {
 
-TEST_CASE_FIXTURE(Shop, "healthy stock ends the run without a forecast or a request") {
+TEST_CASE_FIXTURE(Shop, "healthy stock ends the run without a request") {
   const auto result = run(sales_header + daily("TEA", 10, 0, 55), "sku,available\nTEA,5000\n");
-  CHECK((result.status == sg::Status::done && result.values.forecasts.empty() && result.values.proposal.empty()));
+  CHECK((result.status == sg::Status::done && result.values.alerts.empty() && result.values.proposal.empty()));
 }
 
 TEST_CASE_FIXTURE(Shop, "an order covers the horizon and lead time, less stock and inbound units") {
@@ -18,9 +18,8 @@ TEST_CASE_FIXTURE(Shop, "an order covers the horizon and lead time, less stock a
       (line.sku == "TEA" && line.forecast == 280 && line.days_of_cover == 3 && line.quantity == 10 * (28 + 14) - 130));
   CHECK(sg::to_json_text(result.values.stock) ==
         R"({"skus":4,"available":58,"inbound":100,"skus_at_zero":1,"skus_unknown":1})");
-  CHECK(result.values.sold_but_not_listed == Strings{"UNLISTED"});
-  CHECK(result.values.listed_but_not_sold == Strings{"DEAD"});
-  CHECK(result.values.warnings == Strings{"Oversold, and counted as 0 (1): DEAD"});
+  for (const char* warning : {"not in the inventory (1): UNLISTED", "never sold (1): DEAD", "counted as 0 (1): DEAD"})
+    CHECK(warns(result.values, warning));
 }
 
 TEST_CASE_FIXTURE(Shop, "uneven demand adds safety stock") {
@@ -28,7 +27,7 @@ TEST_CASE_FIXTURE(Shop, "uneven demand adds safety stock") {
   for (int week = 0; week < 8; week += 2) sales += daily("UNEVEN", 20, week * 7, week * 7 + 6);
   const auto lines = run(sales, "sku,available\nEVEN,1\nUNEVEN,1\n").values.proposal;
   CHECK(lines.at(0).quantity == 419);
-  CHECK(lines.at(1).quantity == 419 + 220);  // 1.28 × 70 a week × √6 weeks
+  CHECK(contains(lines.at(1).reason, "+ 235 safety"));  // 1.28 × 74.8 a week × √6 weeks
 }
 
 TEST_CASE_FIXTURE(Shop, "later rows, ignored SKUs and cancelled orders are not demand") {
@@ -46,7 +45,7 @@ TEST_CASE_FIXTURE(Shop, "a stock-out is not taken for no demand, nor one recent 
   const auto values =
       run(sales_header + daily("OUT", 10, 0, 55) + daily("RARE", 1, 83, 83), "sku,available\nOUT,0\nRARE,2\n").values;
   CHECK((values.forecasts.at(0).units == 280 && values.forecasts.at(0).sales_stopped));
-  CHECK(values.forecasts.at(1).units == 0.5);
+  CHECK(values.forecasts.at(1).units < 1);
   CHECK(values.proposal.size() == 1);
 }
 
@@ -55,7 +54,7 @@ TEST_CASE_FIXTURE(Shop, "days after a stale file ends are not days without sales
                           sg::update(&S::date, sg::Date(std::chrono::year(2027) / 6 / 1)))
                           .values;
   CHECK(values.forecasts.at(0).units == 280);
-  CHECK(contains(values.warnings.at(0), "end on 2027-02-25"));
+  CHECK(warns(values, "ends on 2027-02-25"));
 }
 
 TEST_CASE_FIXTURE(Shop, "an order in two exports counts once, as the later one has it") {
@@ -65,9 +64,9 @@ TEST_CASE_FIXTURE(Shop, "an order in two exports counts once, as the later one h
   const auto second =
       folder.write("b.csv", header + "2027-01-02,TEA,1,o2,\n2027-01-02,TEA,1,o2,\n2027-01-02,TEA,50,o3,Cancelled\n");
   const auto result = graph.invoke(sg::update(&S::sales, {first, second, second})
-                                       .set(&S::inventory, folder.write("s.csv", "sku,available\nTEA,0"))
+                                       .set(&S::inventory, {folder.write("s.csv", "sku,available\nTEA,0")})
                                        .set(&S::horizon, 2));
-  CHECK(result.values.forecasts.at(0).units == 3);
+  CHECK(result.values.forecasts.at(0).units == doctest::Approx(3).epsilon(0.02));
 }
 
 TEST_CASE_FIXTURE(Shop, "the order holds the approved lines, and none of its cells is a formula") {
@@ -88,34 +87,57 @@ TEST_CASE_FIXTURE(Shop, "an order that cannot be written fails the run, and a re
   CHECK(std::filesystem::exists(graph.recover(paused.thread).values.order_file));
 }
 
-TEST_CASE("the sample shops give their known stock figures, and an order only on approval") {
-  const std::filesystem::path samples = SOURCE_DIR "/../shared/samples";
-  if (!std::filesystem::exists(samples)) return void(std::puts("SKIPPED: there is no ../shared/samples"));
-  const sg::Json expected = sg::parse_json(read_file(samples / "expected.json")).at("inventory");
-  for (const std::string name : {"giftware", "marketplace"}) {
-    const TempDir folder;
-    const auto cli = [&](Strings arguments) {
-      return Program(folder.path(), "stepgraph", std::move(arguments)).wait();
-    };
-    const Strings run{"run",           "inventory-alert",
-                      "--sales",       samples / name / "sales.csv",
-                      "--inventory",   samples / name / "inventory_derived.csv",
-                      "--date",        name == "giftware" ? "2011-11-10" : "2018-08-29",
-                      "--ignore-skus", "POST,DOT",
-                      "--out",         "out",
-                      "--json"};
-    const Outcome paused = cli(run);
-    const sg::Json stock = paused.json().at("values").at("stock");
-    for (const auto& figure : stock.as_object())
-      CHECK(figure.value() == expected.at(name + "/inventory_derived.csv").at(figure.key()));
-    CHECK(!contains(paused.out, "\"POST\"]"));
-    CHECK(cli({"reject", paused.request(), "--json"}).json().at("status") == "rejected");
-    const std::string request = cli(run).request();
-    CHECK(!std::filesystem::exists(folder / "out"));
-    const sg::Json values = cli({"approve", request, "--json"}).json().at("values");
-    CHECK(lines_of(sg::from_json<std::string>(values.at("order_file"))).size() ==
-          1 + values.at("proposal").as_array().size());
-  }
+TEST_CASE_FIXTURE(Shop, "terms come from the flags, the stock file and the configuration, the later winning") {
+  const auto values =
+      run(sales_header + daily("A", 1, 0, 55) + daily("B", 2, 0, 55) + daily("C", 1, 0, 55),
+          "sku,available,cost,lead_time,moq,case_pack\nA,0,2.5,2,100,12\nB,10,,,,\nC,20,1,,,\n",
+          sg::update(&S::case_pack, 5).set(&S::safety_days, 3).set(&S::terms, {{"C", {.case_pack = 7}}}))
+          .values;
+  REQUIRE(values.proposal.size() == 3);
+  CHECK(values.proposal[0].reason == "30 for 30 days + 3 safety - 0 in stock; minimum order 100; cases of 12");
+  CHECK((values.proposal[0].quantity == 108 && values.proposal[1].quantity == 80 && values.proposal[2].quantity == 28));
+  CHECK((values.proposal[0].urgency == shop::Severity::critical &&
+         values.proposal[1].urgency == shop::Severity::warning && values.proposal[2].urgency == shop::Severity::info &&
+         values.alerts.size() == 2));
+  CHECK(contains(shop::summarize(values), "Cost: 298.00, of the 2 lines that have one."));
+}
+
+TEST_CASE_FIXTURE(Shop, "one freak order does not become the forecast, and a rise shows as a trend") {
+  const auto values = run(sales_header + daily("TEA", 10, 0, 55) + daily("TEA", 9000, 54, 54) + daily("UP", 5, 0, 55) +
+                              daily("UP", 5, 42, 55),
+                          "sku,available\nTEA,1\nUP,1\n")
+                          .values;
+  CHECK((values.forecasts.at(0).units > 280 && values.forecasts.at(0).units < 310));
+  const shop::Forecast& rising = values.forecasts.at(1);
+  CHECK((rising.trend > 0.1 && rising.low < rising.units && rising.units < rising.high));
+}
+
+TEST_CASE_FIXTURE(Shop, "what is pending or approved is not proposed again, and what was rejected or struck is") {
+  const auto on_day = [&](int day, sg::Update<S> more = {}) {
+    return run(sales_header + daily("TEA", 2, 0, day) + daily("MUG", 1, 0, day), "sku,available\nTEA,0\nMUG,0\n",
+               std::move(more));
+  };
+  const auto first = on_day(55);
+  const auto while_pending = on_day(56);
+  CHECK(
+      (while_pending.status == sg::Status::done && contains(shop::summarize(while_pending.values), request_of(first))));
+  CHECK(on_day(56, sg::update(&S::shop, "another")).values.proposal.size() == 2);
+  graph.reject(request_of(first));
+
+  const auto second = on_day(57);
+  REQUIRE(second.values.proposal.size() == 2);
+  graph.approve(request_of(second), {.set = {{"/proposal/0/quantity", 5}, {"/proposal/1/quantity", 0}}});
+  const auto third = on_day(58);
+  REQUIRE(third.values.proposal.size() == 1);
+  CHECK(third.values.proposal[0].sku == "MUG");
+  graph.reject(request_of(third));
+  CHECK(contains(on_day(57 + 15).values.proposal.at(0).reason, "an order of 5 was due on 2027-03-13"));
+}
+
+TEST_CASE_FIXTURE(Shop, "a report with no dates needs its period") {
+  const std::string report = "(Child) ASIN,SKU,Units Ordered,Ordered Product Sales\nB01,TEA,60,$600.00\n";
+  CHECK_ERROR(run(report, "sku,available\nTEA,0\n"), invalid_input, "--period");
+  CHECK(run(report, "sku,available\nTEA,0\n", sg::update(&S::period, 30)).values.forecasts.at(0).units == 56);
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ int main(int argc, char** argv) {
   };
   return sg::Host()
       .add(single("pay", pay, {.requires_approval = true, .editable = {"cents", "memo"}})
-               .set_input(&Payment::cents, &Payment::urgent, &Payment::rate, &Payment::memo, &Payment::tags,
+               .add_input(&Payment::cents, &Payment::urgent, &Payment::rate, &Payment::memo, &Payment::tags,
                           &Payment::ledger))
       .add(single("ask", ask))
       .add(single("wait", wait))

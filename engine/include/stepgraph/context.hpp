@@ -104,6 +104,8 @@ class Context {
   /// Counts what a call used, in place of what was reserved for it.
   void spend(const Usage& used, const Usage& reserved = {});
 
+  /// Whether the run is only a trial, in which a node should leave the outside world alone.
+  [[nodiscard]] bool is_rehearsal() const;
   /// Whether the graph has a checkpointer.
   [[nodiscard]] bool is_durable() const;
   /// The thread's stored requests, decided ones too, oldest first.

@@ -5,7 +5,7 @@
 #include <stepgraph/checkpointer.hpp>
 #include <stepgraph/command.hpp>
 #include <stepgraph/events.hpp>
-#include <stepgraph/store.hpp>
+#include <stepgraph/intake.hpp>
 #include <stop_token>
 
 namespace stepgraph {
@@ -90,6 +90,8 @@ struct RunOptions {
   std::stop_token stop{};
   /// Anything that nodes need and that must not be stored, such as clients and keys. See `Context::get`.
   std::any context{};
+  /// The run is a trial, as in an evaluation: notifiers send nothing. See `Context::is_rehearsal`.
+  bool rehearsal = false;
   /// For models. It is stored, and holds until the thread's next input.
   Budget budget{};
   /// Called once the run is on disk, before its first node starts.

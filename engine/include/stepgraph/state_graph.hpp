@@ -74,18 +74,19 @@ class StateGraph {
     return *this;
   }
 
-  /// The fields that the command line may set. Without this call it may set any.
+  /// Adds to the fields that the command line and the server may set. Without this call they may set any.
   template <class... F>
-  StateGraph& set_input(F S::*... fields) {
-    spec_.input_fields = {detail::field_index(fields)...};
+  StateGraph& add_input(F S::*... fields) {
+    (spec_.input_fields.push_back(detail::field_index(fields)), ...);
     return *this;
   }
 
   /// `prepare` sees the state with each new input applied, before anything is stored, and its update joins that input.
   /// If it throws, the call is refused and the thread stays as it was: the place to check input and to read files.
-  StateGraph& set_prepare(std::function<Update<S>(const S&)> prepare) {
-    spec_.prepare = [prepare = std::move(prepare)](const void* state) -> detail::Writes {
-      return prepare(*static_cast<const S*>(state)).release();
+  /// Input that it replaces is never stored.
+  StateGraph& set_prepare(std::function<Update<S>(const S&, const Intake&)> prepare) {
+    spec_.prepare = [prepare = std::move(prepare)](const void* state, const Intake& intake) -> detail::Writes {
+      return prepare(*static_cast<const S*>(state), intake).release();
     };
     return *this;
   }

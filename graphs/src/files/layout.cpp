@@ -2,8 +2,8 @@
 
 #include <stepgraph/text.hpp>
 
-#include "cells.hpp"
 #include "rows.hpp"
+#include "words.hpp"
 
 namespace stepgraph::shop {
 namespace {
@@ -17,16 +17,24 @@ const std::vector<Format>& built_in_formats() {
   return formats;
 }
 
-std::vector<Role> needed_roles(FileKind kind) {
-  return kind == FileKind::sales ? std::vector{Role::date, Role::sku} : std::vector{Role::sku, Role::available};
+template <class Range, class T>
+bool contains(const Range& range, const T& value) {
+  return std::ranges::find(range, value) != std::ranges::end(range);
 }
 
 void check_format(const Format& format) {
-  for (const Role role : needed_roles(format.kind)) {
-    if (format.columns.contains(role) && std::ranges::count(format.optional, role) == 0) continue;
+  const auto require = [&](Column column, Column other) {
+    const auto has = [&](Column wanted) {
+      return format.columns.contains(wanted) && !contains(format.optional, wanted);
+    };
+    if (has(column) || has(other) || (column == Column::available && !format.locations_after.empty())) return;
     throw Error(Errc::invalid_input,
-                concat("the format ", quote(format.name), " needs a column for ", quote(name_of(role))));
-  }
+                concat("the format ", quote(format.name), " needs a column for ", quote(name_of(column))));
+  };
+  if (format.kind == FileKind::reviews) return require(Column::text, Column::rating);
+  if (format.rows != SalesRows::totals) require(Column::sku, Column::handle);
+  if (format.kind == FileKind::inventory) return require(Column::available, Column::available);
+  require(format.rows == SalesRows::totals ? Column::quantity : Column::date, Column::date);
 }
 
 /// How well one row serves as the header of one format.
@@ -35,56 +43,80 @@ struct Match {
   std::size_t found = 0;
   std::vector<std::string> missing;
   std::string doubled;
+  bool is_own = false;
 
-  [[nodiscard]] auto rank() const { return std::tuple(missing.empty() && found > 0, found, -std::ssize(missing)); }
+  [[nodiscard]] bool is_whole() const { return missing.empty() && found > 0; }
+  [[nodiscard]] auto rank() const {
+    return std::tuple(is_whole(), is_whole() && is_own, found > 0, -std::ssize(missing), found);
+  }
 };
 
 Match match(const Format& format, const std::vector<std::string>& keywords) {
+  const auto position = [&](const std::string& heading) {
+    return static_cast<std::size_t>(std::ranges::find(keywords, keyword(heading)) - keywords.begin());
+  };
+  const auto is_there = [&](const std::string& heading) { return position(heading) < keywords.size(); };
+  if (std::ranges::any_of(format.unless, is_there)) return {};
+
   Match result;
-  result.layout.columns.fill(Layout::absent);
-  for (const auto& [role, headings] : format.columns) {
-    const auto heading = std::ranges::find_if(
-        headings, [&](const std::string& name) { return std::ranges::count(keywords, keyword(name)) > 0; });
-    const bool required = std::ranges::count(format.optional, role) == 0;
-    if (heading == headings.end()) {
-      if (required) result.missing.push_back(quote(headings.empty() ? name_of(role) : headings.front()));
-      continue;
+  for (const auto& [column, headings] : format.columns) {
+    Layout::Positions& positions = result.layout.columns.at(static_cast<std::size_t>(column));
+    for (const std::string& heading : headings) {
+      if (!is_there(heading) || (!positions.empty() && !contains(format.summed, column))) continue;
+      positions.push_back(position(heading));
+      if (column != Column::title && std::ranges::count(keywords, keyword(heading)) > 1) result.doubled = heading;
     }
-    result.layout.columns.at(static_cast<std::size_t>(role)) =
-        static_cast<std::size_t>(std::ranges::find(keywords, keyword(*heading)) - keywords.begin());
-    if (role != Role::title && std::ranges::count(keywords, keyword(*heading)) > 1) result.doubled = *heading;
-    if (required) ++result.found;
+    if (contains(format.optional, column)) continue;
+    if (positions.empty()) result.missing.push_back(quote(headings.empty() ? name_of(column) : headings.front()));
+    result.found += positions.empty() ? 0 : 1;
+  }
+  if (!format.locations_after.empty()) {
+    Layout::Positions& locations = result.layout.columns.at(static_cast<std::size_t>(Column::available));
+    for (std::size_t at = position(format.locations_after) + 1; at < keywords.size(); ++at) {
+      if (!keywords[at].empty()) locations.push_back(at);
+    }
+    if (locations.empty()) return {};
   }
   return result;
 }
 
+Match best_match(const Rows& rows, FileKind kind, const std::vector<Format>& own_formats) {
+  std::vector<std::string> keywords;
+  std::ranges::transform(rows.cells(), std::back_inserter(keywords), keyword);
+  Match best;
+  for (const std::vector<Format>* formats : {&own_formats, &built_in_formats()}) {
+    for (const Format& format : *formats) {
+      Match candidate = format.kind == kind ? match(format, keywords) : Match{};
+      candidate.is_own = formats == &own_formats;
+      if (candidate.found == 0 || candidate.rank() <= best.rank()) continue;
+      best = std::move(candidate);
+      best.layout.format = format;
+    }
+  }
+  for (const std::string_view cell : rows.cells()) best.layout.header.emplace_back(trim(cell));
+  return best;
+}
+
 }  // namespace
 
-Layout find_layout(const std::filesystem::path& file, FileKind kind, const ReadOptions& options) {
-  std::ranges::for_each(options.formats, check_format);
-  std::vector<Format> formats = options.formats;
-  formats.insert(formats.end(), built_in_formats().begin(), built_in_formats().end());
-  std::erase_if(formats, [&](const Format& format) { return format.kind != kind; });
-
+Layout find_layout(const Export& file, FileKind kind, const std::vector<Format>& own_formats) {
+  std::ranges::for_each(own_formats, check_format);
   Match best;
   std::exception_ptr unreadable;
   bool empty = true;
   for (const char separator : {',', ';', '\t', '|'}) {
-    Rows rows(file, options.encoding, separator);
+    if (best.is_whole()) break;
+    Rows rows(file, separator);
     try {
-      for (std::size_t above = 0; above <= max_rows_above_header && !std::get<0>(best.rank()) && rows.next(); ++above) {
+      for (std::size_t above = 0; above <= max_rows_above_header && !best.is_whole() && rows.next(); ++above) {
         empty = false;
-        std::vector<std::string> keywords;
-        std::ranges::transform(rows.cells(), std::back_inserter(keywords), keyword);
-        for (const Format& format : formats) {
-          Match candidate = match(format, keywords);
-          if (candidate.found == 0 || candidate.rank() <= best.rank()) continue;
-          best = std::move(candidate);
-          best.layout = {format, separator, above, {rows.cells().begin(), rows.cells().end()}, best.layout.columns};
-          if (best.missing.empty() &&
-              &format < formats.data() + std::ranges::count(options.formats, kind, &Format::kind))
-            break;
-        }
+        Match candidate = best_match(rows, kind, own_formats);
+        // Under the wrong separator, a line of a review may be a cell that says only "text".
+        const bool is_stray = above > 0 && rows.cells().size() == 1;
+        if (candidate.found == 0 || is_stray || candidate.rank() <= best.rank()) continue;
+        best = std::move(candidate);
+        best.layout.separator = separator;
+        best.layout.rows_above = above;
       }
     } catch (const Error&) {
       // With the wrong separator, quotes do not pair up. It matters only if no separator finds a header.
@@ -93,13 +125,16 @@ Layout find_layout(const std::filesystem::path& file, FileKind kind, const ReadO
   }
 
   const auto refuse = [&](const std::string& problem) {
-    throw Error(Errc::invalid_input, concat(file.string(), ' ', problem));
+    throw Error(Errc::invalid_input, concat(file.origin.text(), ' ', problem));
   };
   if (best.found == 0 && unreadable) std::rethrow_exception(unreadable);
   if (empty) refuse("is empty");
   if (best.found == 0) {
     refuse(concat("has no header that is known for ", name_of(kind), "; a plain table has the columns ",
-                  kind == FileKind::sales ? "date, sku, quantity" : "sku, available"));
+                  kind == FileKind::sales       ? "date, sku, quantity"
+                  : kind == FileKind::inventory ? "sku, available"
+                                                : "review_id, date, sku, rating, text",
+                  ", and `formats` in the configuration can name others"));
   }
   if (!best.missing.empty()) {
     refuse(concat("lacks the ", name_of(kind), " column ", join(best.missing, " and "),

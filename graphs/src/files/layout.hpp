@@ -1,30 +1,25 @@
 #pragma once
 
-#include <stepgraph/shop_files.hpp>
+#include "export.hpp"
 
 namespace stepgraph::shop {
 
-struct ReadOptions {
-  std::string encoding{};
-  std::optional<DateOrder> date_order{};
-  std::optional<DecimalMark> decimal_mark{};
-  std::vector<Format> formats{};  ///< The user's own, which are tried first.
-};
-
 /// Where a file's header is, and what it says.
 struct Layout {
-  static constexpr std::size_t absent = SIZE_MAX;
+  using Positions = std::vector<std::size_t>;
 
   Format format;
   char separator = ',';
   std::size_t rows_above = 0;
   std::vector<std::string> header;
-  std::array<std::size_t, boost::mp11::mp_size<boost::describe::describe_enumerators<Role>>::value> columns{};
+  std::array<Positions, boost::mp11::mp_size<boost::describe::describe_enumerators<Column>>::value> columns{};
 
-  [[nodiscard]] std::size_t column(Role role) const { return columns.at(static_cast<std::size_t>(role)); }
+  /// None if the file lacks the column, and several only if they add up.
+  [[nodiscard]] const Positions& positions(Column column) const { return columns[static_cast<std::size_t>(column)]; }
 };
 
-/// Recognises the file by a header among its first rows. Throws `Errc::invalid_input`, naming what is missing.
-[[nodiscard]] Layout find_layout(const std::filesystem::path& file, FileKind kind, const ReadOptions& options);
+/// Recognises the file by a header among its first rows, trying the user's formats first.
+/// Throws `Errc::invalid_input`, naming what is missing.
+[[nodiscard]] Layout find_layout(const Export& file, FileKind kind, const std::vector<Format>& own_formats);
 
 }  // namespace stepgraph::shop

@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
+
 #include <stepgraph/error.hpp>
 
-#include "cells.hpp"
+#include "words.hpp"
 
 namespace stepgraph::shop {
 namespace {
@@ -44,9 +46,16 @@ std::string to_csv(const TextRows& rows) {
   return is_ascii ? text : "\xEF\xBB\xBF" + text;
 }
 
+std::filesystem::path output_path(const State& state, std::string_view what, std::string_view key,
+                                  std::string_view extension) {
+  return state.out / concat(what, state.shop.empty() ? "" : "-", state.shop, '-', format_date(state.as_of),
+                            key.empty() ? "" : "-", key.substr(0, 10), extension);
+}
+
 void write_file(const std::filesystem::path& file, std::string_view content) {
   std::filesystem::create_directories(file.parent_path());
-  const std::filesystem::path partial = file.parent_path() / concat('.', file.filename().string(), ".partial");
+  const std::filesystem::path partial =
+      file.parent_path() / concat('.', file.filename().string(), '.', gettid(), ".partial");
   if (!(std::ofstream(partial, std::ios::binary) << content << std::flush)) cannot_write(file);
   sync_to_disk(partial);
   std::filesystem::rename(partial, file);

@@ -1,148 +1,255 @@
 #include "table.hpp"
 
+#include <boost/algorithm/string/split.hpp>
 #include <stepgraph/text.hpp>
 
 namespace stepgraph::shop {
 
-Table::Table(const std::filesystem::path& file, FileKind kind, const ReadOptions& options)
-    : Table(file, find_layout(file, kind, options), options) {}
+using namespace std::chrono_literals;
 
-Table::Table(std::filesystem::path file, Layout layout, const ReadOptions& options)
-    : file_(std::move(file)),
-      options_(options),
-      layout_(std::move(layout)),
-      rows_(file_, options.encoding, layout_.separator),
-      decimal_mark_(options.decimal_mark),
-      date_order_(options.date_order) {
-  for (std::size_t row = 0; row <= layout_.rows_above; ++row) rows_.next();
-}
-
-bool Table::is_data_row() const {
-  const std::span<const std::string> cells = rows_.cells();
-  // Exports that were pasted together repeat their header, and a sheet may end with a sum.
-  if (std::ranges::equal(cells, layout_.header)) return false;
-  const std::string& first = *std::ranges::find_if_not(cells, &std::string::empty);
-  if (first.size() < 16 && !(first.front() >= '0' && first.front() <= '9')) {
-    const std::string word = keyword(first);
-    const bool says_total = word == "total" || word == "totals" || word == "grandtotal" || word == "合計";
-    const auto blank_or_label = [&](Role role) { return text(role).empty() || text(role).data() == first.data(); };
-    if (says_total && blank_or_label(Role::sku) && blank_or_label(Role::date)) return false;
+Table::Rule::Rule(const ByColumn& values) {
+  for (const auto& [column, texts] : values) {
+    for (const std::string& text : texts) tests_.push_back({column, keyword(text), text.ends_with('*')});
   }
-  return true;
 }
 
-bool Table::is_skipped() const {
-  return std::ranges::any_of(layout_.format.skip, [&](const auto& rule) {
-    const std::string value = keyword(text(rule.first));
-    return std::ranges::any_of(rule.second, [&](const std::string& skipped) { return keyword(skipped) == value; });
+bool Table::Rule::matches(const Table& table) const {
+  return std::ranges::any_of(tests_, [&](const Test& test) {
+    const std::string_view cell = table.text(test.column);
+    if (cell.empty()) return test.word.empty() && !test.is_prefix;
+    // Most cells differ in their first letter or digit, which spares working out their keyword.
+    const bool starts_plainly = is_letter(cell.front()) || is_digit(cell.front());
+    if (starts_plainly && !test.word.empty() && (cell.front() | ' ') != test.word.front()) return false;
+    return test.is_prefix ? keyword(cell).starts_with(test.word) : keyword(cell) == test.word;
   });
 }
 
+Table::Table(const Export& file, Layout layout, const Reading& reading)
+    : file_(file),
+      reading_(reading),
+      layout_(std::move(layout)),
+      rows_(file, layout_.separator),
+      only_(format().only),
+      skip_(format().skip),
+      decimal_mark_(reading.input.decimal_mark),
+      date_order_(reading.input.date_order) {
+  for (std::size_t row = 0; row <= layout_.rows_above; ++row) rows_.next();
+  if (format().bare_quotes && layout_.separator == '\t') rows_.take_quotes_as_text();
+}
+
+bool Table::is_data_row() const {
+  const std::span<const std::string_view> cells = rows_.cells();
+  // Exports that were pasted together repeat their header, and a sheet may end with a sum.
+  if (std::ranges::equal(cells, layout_.header, {}, trim)) return false;
+  const std::string_view first =
+      trim(*std::ranges::find_if(cells, [](std::string_view text) { return !trim(text).empty(); }));
+  const auto blank_or_label = [&](Column column) {
+    return text(column).empty() || text(column).data() == first.data();
+  };
+  if (first.size() >= 16 || !blank_or_label(Column::sku) || !blank_or_label(Column::date)) return true;
+  const std::string word = keyword(first);
+  return word != "total" && word != "totals" && word != "grandtotal" && word != "合計";
+}
+
+bool Table::looks_like_a_row(std::string_view line) const {
+  std::vector<std::string> parts;
+  boost::split(parts, line, [&](char c) { return c == layout_.separator; });
+  const Column telling = has(Column::date)        ? Column::date
+                         : has(Column::available) ? Column::available
+                         : has(Column::rating)    ? Column::rating
+                                                  : Column::quantity;
+  if (!has(telling) || layout_.positions(telling)[0] >= parts.size()) return false;
+  const std::string_view part = trim(parts[layout_.positions(telling)[0]]);
+  return telling == Column::date ? read_date(part).first || read_date(part).second
+                                 : read_number(part).first.has_value();
+}
+
 void Table::check_shape() const {
-  const std::span<const std::string> cells = rows_.cells();
+  const std::span<const std::string_view> cells = rows_.cells();
   const std::size_t columns = layout_.header.size();
-  if (cells.size() > columns && !std::ranges::all_of(cells.subspan(columns), &std::string::empty)) {
+  for (std::size_t extra = columns; extra < cells.size(); ++extra) {
+    if (cell(extra).empty()) continue;
     rows_.fail(concat("the row has ", cells.size(), " cells but the header has ", columns,
                       "; put quotes around a cell that holds a ", quote({&layout_.separator, 1})));
   }
-  for (const std::string& cell : cells) {
-    const bool spans_lines = cell.find('\n') != std::string::npos || cell.find('\r') != std::string::npos;
-    if (spans_lines && std::cmp_greater_equal(std::ranges::count(cell, layout_.separator) + 1, columns)) {
+  if (!rows_.spans_lines()) return;
+  for (const std::string_view text : cells) {
+    if (std::cmp_less(std::ranges::count(text, layout_.separator) + 1, columns)) continue;
+    std::vector<std::string> lines;
+    boost::split(lines, text, [](char c) { return c == '\n' || c == '\r'; });
+    if (std::any_of(lines.begin() + 1, lines.end(), [&](const std::string& line) { return looks_like_a_row(line); }))
       rows_.fail("a quote opens in this row and takes in the rows after it; close or remove it");
-    }
   }
 }
 
 bool Table::next_row() {
+  constexpr std::int64_t rows_between_reports = 16384;
   while (rows_.next()) {
     check_shape();
-    if (is_data_row()) return true;
+    if (!is_data_row()) continue;
+    if (++row_count_ % rows_between_reports == 0) {
+      if (reading_.intake.stop.stop_requested())
+        throw Error(Errc::cancelled, "stopped while reading " + file_.origin.text());
+      reading_.intake.emit(
+          progress("Reading " + file_.origin.file_name(), rows_.bytes_read(), std::filesystem::file_size(*file_.path)));
+    }
+    return true;
   }
   return false;
 }
 
-std::string_view Table::text(Role role) const {
-  return reaches(role) ? std::string_view(rows_.cells()[layout_.column(role)]) : "";
-}
-
-std::string_view Table::code(Role role) const {
-  const std::string_view cell = text(role);
-  if (cell.empty()) fail(role, "");
-  if (std::ranges::any_of(cell, [](unsigned char c) { return c < ' '; }))
-    fail(role, "holds a line break or a control character");
-  return cell;
-}
-
-template <class T>
-Table::Evidence Table::survey(std::initializer_list<Role> roles, Readings<T> (*read)(std::string_view)) const {
-  Evidence evidence;
-  for (Table again(file_, layout_, options_); again.next_row();) {
-    for (const Role role : roles) {
-      const auto [first, second] = read(again.text(role));
-      evidence.first |= first && !second;
-      evidence.second |= second && !first;
-    }
+std::string_view Table::product() {
+  const Column key = text(Column::sku).empty() && has(Column::handle) ? Column::handle : Column::sku;
+  const std::string_view name = text(key);
+  if (name.empty()) fail(has(Column::sku) ? Column::sku : key, "");
+  if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
+    fail(key, "holds a line break or a control character");
+  if (key == Column::sku && is_ascii(name)) return name;
+  product_ = name;
+  for (const Column option : {Column::option1, Column::option2, Column::option3}) {
+    if (key == Column::handle && !text(option).empty()) product_ += concat(" / ", one_line(text(option)));
   }
-  return evidence;
+  return product_ = normalized(product_, Form::composed);
 }
 
-std::optional<Decimal> Table::number(Role role) {
-  const std::string_view cell = text(role);
-  if (cell.empty()) return std::nullopt;
-  const auto [with_point, with_comma] = read_number(cell);
-  if (!with_point && !with_comma) fail(role, "is not a number");
-  if (!with_point || !with_comma || with_point == with_comma) return with_point ? with_point : with_comma;
+void Table::survey(const std::function<void(const Table&)>& look) const {
+  for (Table again(file_, layout_, reading_); again.next_row();) look(again);
+}
 
-  if (!decimal_mark_) {
-    const Evidence evidence = survey({Role::quantity, Role::price, Role::available, Role::inbound}, read_number);
-    if (evidence.first != evidence.second) {
-      decimal_mark_ = evidence.first ? DecimalMark::point : DecimalMark::comma;
-    } else if (!evidence.first && layout_.separator == ',') {
-      decimal_mark_ = DecimalMark::point;
-    } else if (role != Role::price && !cell.ends_with("000")) {
-      return with_point->units % Decimal::scale == 0 ? with_point : with_comma;  // Units come whole.
-    } else {
-      fail(role, concat("may mean ", with_point->text(), " or ", with_comma->text(),
-                        "; say which with --decimal-mark point or --decimal-mark comma"));
+void Table::settle_decimal_mark(std::size_t position, bool whole) {
+  Evidence spelled;
+  Evidence comes_whole;
+  survey([&](const Table& row) {
+    for (const Column column :
+         {Column::quantity, Column::price, Column::amount, Column::discount, Column::order_discount,
+          Column::order_refund, Column::available, Column::inbound, Column::cost}) {
+      for (const std::size_t at : layout_.positions(column)) {
+        const auto [with_point, with_comma] = read_number(row.cell(at));
+        spelled.first |= with_point && !with_comma;
+        spelled.second |= with_comma && !with_point;
+        const bool is_count = column == Column::quantity || column == Column::available || column == Column::inbound ||
+                              (whole && at == position);
+        if (!is_count || !with_point || !with_comma) continue;
+        comes_whole.first |= !with_comma->is_whole();
+        comes_whole.second |= !with_point->is_whole();
+      }
     }
+  });
+  if (spelled.first != spelled.second) {
+    decimal_mark_ = spelled.first ? DecimalMark::point : DecimalMark::comma;
+  } else if (!spelled.first && layout_.separator == ',') {
+    decimal_mark_ = DecimalMark::point;
+  } else if (!spelled.first && comes_whole.first != comes_whole.second) {
+    decimal_mark_ = comes_whole.first ? DecimalMark::point : DecimalMark::comma;
+  }
+}
+
+std::optional<Decimal> Table::number_at(std::size_t position, bool whole) {
+  const std::string_view typed = cell(position);
+  if (typed.empty()) return std::nullopt;
+  const auto [with_point, with_comma] = read_number(typed);
+  if (!with_point && !with_comma) fail_at(position, "is not a number");
+  if (!with_point || !with_comma || with_point == with_comma) return with_point ? with_point : with_comma;
+  if (whole && !decimal_mark_ && with_point->is_whole() != with_comma->is_whole())
+    return with_point->is_whole() ? with_point : with_comma;
+
+  if (!decimal_mark_) settle_decimal_mark(position, whole);
+  if (!decimal_mark_) {
+    fail_at(position, concat("may mean ", with_point->text(), " or ", with_comma->text(),
+                             "; say which with --decimal-mark point or --decimal-mark comma"));
   }
   return decimal_mark_ == DecimalMark::point ? with_point : with_comma;
 }
 
-std::optional<std::int64_t> Table::count(Role role) {
+std::optional<Decimal> Table::number(Column column, bool whole) {
+  std::optional<Decimal> sum;
+  for (const std::size_t position : layout_.positions(column)) {
+    if (const std::optional<Decimal> value = number_at(position, whole)) sum = sum.value_or(Decimal{}) += *value;
+  }
+  return sum;
+}
+
+std::optional<std::int64_t> Table::count_at(std::size_t position) {
   constexpr std::int64_t max_units = 1'000'000'000;
-  const std::optional<Decimal> value = number(role);
+  const std::optional<Decimal> value = number_at(position, false);
   if (!value) return std::nullopt;
-  if (value->units % Decimal::scale != 0) fail(role, "is not a whole number");
+  if (!value->is_whole()) fail_at(position, "is not a whole number");
   if (std::abs(value->units / Decimal::scale) > max_units)
-    fail(role, concat("is over the limit of ", max_units, " units"));
+    fail_at(position, concat("is over the limit of ", max_units, " units"));
   return value->units / Decimal::scale;
 }
 
-Date Table::date(Role role) {
-  const std::string_view cell = text(role);
-  if (cell == last_date_text_ && !cell.empty()) return last_date_;
-  const auto [day_first, month_first] = read_date(cell);
-  if (!day_first && !month_first) fail(role, "is not a date; write it like 2027-01-31");
+std::optional<std::int64_t> Table::count(Column column) {
+  return has(column) ? count_at(layout_.positions(column)[0]) : std::nullopt;
+}
+
+std::vector<std::int64_t> Table::known_counts(Column column) {
+  std::vector<std::int64_t> counts;
+  for (const std::size_t position : layout_.positions(column)) {
+    const std::string word = keyword(cell(position));
+    if (word == "notstocked" || word == "nottracked" || word == "na" || word == "parent" || cell(position) == "-")
+      continue;
+    if (const std::optional<std::int64_t> units = count_at(position)) counts.push_back(*units);
+  }
+  return counts;
+}
+
+Date Table::written_date() {
+  const auto [day_first, month_first] = read_date(text(Column::date));
+  if (!day_first && !month_first) fail(Column::date, "is not a date; write it like 2027-01-31");
   if (day_first != month_first && !date_order_) {
-    const Evidence evidence = survey({role}, read_date);
+    Evidence evidence;
+    survey([&](const Table& row) {
+      const auto [first, second] = read_date(row.text(Column::date));
+      evidence.first |= first && !second;
+      evidence.second |= second && !first;
+    });
     if (evidence.first == evidence.second) {
-      fail(role, evidence.first
-                     ? "is in a file that has the day first in some dates and the month first in others"
-                     : "may have the day or the month first; say which with --date-order dmy or --date-order mdy");
+      fail(Column::date,
+           evidence.first ? "is in a file that has the day first in some dates and the month first in others"
+                          : "may have the day or the month first; say which with --date-order dmy or --date-order mdy");
     }
     date_order_ = evidence.first ? DateOrder::dmy : DateOrder::mdy;
   }
   const std::optional<Date> date = date_order_ == DateOrder::mdy ? month_first : day_first;
-  if (!date) fail(role, "does not fit --date-order");
-  last_date_text_ = cell;
-  return last_date_ = *date;
+  if (!date) fail(Column::date, "does not fit --date-order");
+  return *date;
 }
 
-void Table::fail(Role role, std::string_view problem) const {
-  const std::string column = quote(layout_.header.at(layout_.column(role)));
-  rows_.fail(text(role).empty() ? column + " is empty"
-                                : concat(column, " is ", quote(one_line(text(role), 60)), ", which ", problem));
+Date Table::date() {
+  const std::string_view typed = text(Column::date);
+  if (typed == last_date_text_ && !typed.empty()) return last_date_;
+  last_date_text_ = typed;
+  last_date_ = written_date();
+  if (reading_.zone || last_date_ >= latest_.first) {
+    std::optional<TimeOfDay> time = read_time_of_day(typed);
+    if (reading_.zone && time && time->has_unknown_zone)
+      fail(Column::date, "is in a time zone that is not known; write it like +09:00");
+    if (reading_.zone && time && time->offset) {
+      const auto local = reading_.zone->local(last_date_ + time->since_midnight - *time->offset).time_since_epoch();
+      last_date_ = Date(std::chrono::floor<std::chrono::days>(local));
+      time->since_midnight = local - last_date_.time_since_epoch();
+    }
+    latest_ = std::max(latest_, {last_date_, time ? std::optional(time->since_midnight) : std::nullopt});
+  }
+  first_day_ = std::min(first_day_, last_date_);
+  return last_date_;
+}
+
+FileRead Table::summary() const {
+  FileRead read{.name = file_.origin.file_name(), .format = format().name, .rows = row_count_};
+  if (first_day_ == Date::max()) return read;
+  read.first_day = first_day_;
+  read.last_day = latest_.first;
+  if (const auto time = latest_.second; time && *time > 0s)
+    read.last_time = fmt::format("{:02}:{:02}", *time / 1h, *time % 1h / 1min);
+  return read;
+}
+
+void Table::fail_at(std::size_t position, std::string_view problem) const {
+  const std::string column = quote(layout_.header.at(position));
+  rows_.fail(cell(position).empty() ? column + " is empty"
+                                    : concat(column, " is ", quote(one_line(cell(position), 60)), ", which ", problem));
 }
 
 }  // namespace stepgraph::shop

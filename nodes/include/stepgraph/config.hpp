@@ -38,19 +38,46 @@ BOOST_DESCRIBE_STRUCT(Profile, (),
                       (model, tiers, max_tokens, temperature, effort, prompt_caching, max_turns, timeout_seconds,
                        retries, budget, log_level, log_file, record))
 
+enum class Channel { slack, wecom, email, webhook, file };
+BOOST_DESCRIBE_ENUM(Channel, slack, wecom, email, webhook, file)
+
+struct NotifierSettings {
+  std::optional<Channel> kind{};
+  std::string url{};      ///< Of a webhook that is no secret, or of a mail server: `smtp://host:587`, `smtps://host`.
+  std::string url_env{};  ///< The variable that holds a webhook's URL.
+  std::string from{};
+  std::vector<std::string> to{};
+  std::string user{};
+  std::string password_env{};
+  std::filesystem::path path{};
+};
+BOOST_DESCRIBE_STRUCT(NotifierSettings, (), (kind, url, url_env, from, to, user, password_env, path))
+
+/// URLs that a graph's input may name through the server, and that a download may be redirected to.
+struct ListedUrl {
+  std::string prefix{};
+  std::string key_env{};  ///< The variable that holds their bearer token.
+};
+BOOST_DESCRIBE_STRUCT(ListedUrl, (), (prefix, key_env))
+
 /// The configuration file. docs/configuration.md describes it.
 struct Settings {
   std::filesystem::path db{};
+  std::map<std::string, Json> input{};   ///< Default input for every graph that has the field.
   std::map<std::string, Json> graphs{};  ///< Default input by graph, each scalar as it was typed.
   std::map<std::string, Provider> providers{};
   std::map<std::string, Price> prices{};
   std::map<std::string, McpServer> mcp{};
+  std::map<std::string, NotifierSettings> notifiers{};
+  std::vector<ListedUrl> urls{};
   std::filesystem::path ca_file{};
   Profile defaults{};  ///< Once loaded, with the chosen profile laid over it.
   std::map<std::string, Profile> profiles{};
   std::string profile{};
 };
-BOOST_DESCRIBE_STRUCT(Settings, (), (db, graphs, providers, prices, mcp, ca_file, defaults, profiles, profile))
+BOOST_DESCRIBE_STRUCT(Settings, (),
+                      (db, input, graphs, providers, prices, mcp, notifiers, urls, ca_file, defaults, profiles,
+                       profile))
 
 /// Settings, and the models and servers that they name. Cheap to copy.
 class Config {

@@ -68,6 +68,8 @@ class HttpClient {
 
   /// Returns the last response, whatever its status. Throws `HttpError`.
   [[nodiscard]] HttpResponse send(const HttpRequest& request) const;
+  /// `HttpOptions::sleep`, for callers with retries of their own.
+  [[nodiscard]] bool sleep(Duration duration, const std::stop_token& stop) const;
 
  private:
   class Pool;

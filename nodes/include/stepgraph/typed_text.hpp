@@ -15,6 +15,9 @@ namespace stepgraph {
 /// The schema of what an optional holds, or `schema` itself.
 [[nodiscard]] const Json& without_null(const Json& schema);
 
+/// Whether the schema is that of a path or a `Location`.
+[[nodiscard]] bool names_a_file(const Json& schema);
+
 /// `text` as a value of `schema`. Strings need no quotes, and what is not JSON stays a string.
 [[nodiscard]] Json typed_value(const std::string& text, const Json& schema);
 /// Makes the paths in `value` absolute from `base`. With `typed`, also reads each string as `schema` says.

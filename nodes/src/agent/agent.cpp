@@ -133,7 +133,7 @@ StateGraph<S> react_agent(SharedModel model, AgentOptions options) {
   if (gated) destinations.emplace_back("approved_tool");
 
   StateGraph<S> graph(options.name);
-  graph.set_input(&S::messages)
+  graph.add_input(&S::messages)
       .add_node("think", [agent](const S& state, Context& context) { return agent->think(state, context); },
                 {.destinations = destinations})
       .add_node("tool", tool_node(false), tool_options)

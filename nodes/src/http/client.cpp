@@ -133,6 +133,10 @@ class HttpClient::Pool {
 
 HttpClient::HttpClient(HttpOptions options) : pool_(std::make_shared<Pool>(std::move(options))) {}
 
+bool HttpClient::sleep(Duration duration, const std::stop_token& stop) const {
+  return pool_->options.sleep(duration, stop);
+}
+
 HttpResponse HttpClient::send(const HttpRequest& request) const {
   check_headers(request);
   const Route route = find_route(request.url, pool_->options.environment);
@@ -159,7 +163,7 @@ HttpResponse HttpClient::send(const HttpRequest& request) const {
     }
     const Duration delay = retry_delay(response, retries_made);
     log(LogLevel::warning, concat(cause, "; trying again in ", delay / 1ms, " ms"));
-    if (!pool_->options.sleep(delay, request.stop))
+    if (!sleep(delay, request.stop))
       throw HttpError(HttpError::Kind::cancelled, "stopped before trying again: " + cause, sent);
   }
 }

@@ -89,6 +89,11 @@ Route find_route(const std::string& url, const Environment& environment) {
   return route;
 }
 
+bool is_loopback_url(const std::string& url) {
+  const auto parsed = urls::parse_uri(url);
+  return parsed && bypasses_proxy(endpoint_of(*parsed), Environment(std::map<std::string, std::string>{}));
+}
+
 std::string base64(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
   const int size =

@@ -25,6 +25,7 @@ struct Route {
 /// Throws `HttpError`.
 [[nodiscard]] Route find_route(const std::string& url, const Environment& environment);
 
+[[nodiscard]] bool is_loopback_url(const std::string& url);
 [[nodiscard]] std::string base64(std::string_view bytes);
 /// `text` as one segment of a URL's path.
 [[nodiscard]] std::string url_segment(std::string_view text);

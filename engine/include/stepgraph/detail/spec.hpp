@@ -80,7 +80,7 @@ struct GraphSpec {
   std::vector<EdgeSpec> edges{};
   std::vector<RouterSpec> routers{};
   std::vector<std::uint16_t> input_fields{};  ///< Empty: all.
-  std::function<Writes(const void* state)> prepare{};
+  std::function<Writes(const void* state, const Intake&)> prepare{};
   std::map<int, Migration> migrations{};  ///< By the version that they start from.
 };
 

@@ -1,0 +1,223 @@
+#include "collect.hpp"
+
+#include <future>
+#include <set>
+#include <stepgraph/notify.hpp>
+
+#include "reviews/reviews.hpp"
+#include "sales/figures.hpp"
+#include "stock/demand.hpp"
+#include "stock/orders.hpp"
+
+namespace stepgraph::shop {
+namespace {
+
+namespace fs = std::filesystem;
+using std::chrono::days;
+
+void require(bool holds, std::string_view message) {
+  if (!holds) throw Error(Errc::invalid_input, std::string(message));
+}
+
+void require_range(std::string_view what, std::optional<int> value, int least, int most) {
+  require(!value || (*value >= least && *value <= most), concat(what, " must be from ", least, " to ", most));
+}
+
+void check_input(const Config& config, Parts parts, const State& input) {
+  require(!input.sales.empty() || !(parts.report || parts.restock), "--sales is missing: name a sales export");
+  require(!input.inventory.empty() || !parts.restock || parts.report, "--inventory is missing: name a stock export");
+  require(!input.reviews.empty() || !parts.monitor || parts.report, "--reviews is missing: name a review export");
+  require_range("--horizon", input.horizon, 1, 365);
+  require_range("--lead-time", input.lead_time, 0, 365);
+  require_range("--safety-days", input.safety_days, 0, 365);
+  require_range("--period", input.period, 1, 3660);
+  require_range("--fall", input.fall, 1, 100);
+  require_range("--min-order", input.min_order, 0, 1'000'000);
+  require_range("--case-pack", input.case_pack, 1, 1'000'000);
+  require_range("--model-reviews", input.model_reviews, 0, 10'000);
+  for (const auto& [sku, terms] : input.terms) {
+    require_range("the lead_time of " + sku, terms.lead_time, 0, 365);
+    require_range("the min_order of " + sku, terms.min_order, 0, 1'000'000);
+    require_range("the case_pack of " + sku, terms.case_pack, 1, 1'000'000);
+    require(terms.cost.empty() || read_number(terms.cost).first >= Decimal{},
+            concat("the cost of ", sku, " must be a number like 2.50"));
+  }
+  require(input.currency.empty() || (input.currency.size() == 3 && std::ranges::all_of(input.currency, is_letter)),
+          "--currency must be a three-letter code, such as GBP");
+  require(
+      input.shop.size() <= 64 && std::ranges::none_of(input.shop, [](unsigned char c) { return c < ' ' || c == '/'; }),
+      "--shop must be a name of at most 64 bytes, with no slash");
+  fs::path existing = input.out;
+  while (!fs::exists(existing)) existing = existing.parent_path();
+  require(fs::is_directory(existing), concat("--out must be a folder, but ", existing.string(), " is a file"));
+  for (const std::string& name : notifiers_of(config, input)) check_notifier(config, name);
+}
+
+std::vector<Export> open_files(const Config& config, const Reading& reading, const std::vector<Location>& locations,
+                               FileKind kind) {
+  const State& input = reading.input;
+  std::vector<Export> files;
+  std::set<std::string> opened;
+  for (auto location = locations.rbegin(); location != locations.rend(); ++location) {
+    std::error_code unreadable;
+    const fs::path real = location->is_url() ? "" : fs::canonical(location->text(), unreadable);
+    if (!opened.insert(real.empty() ? location->text() : real.string()).second) continue;
+    std::string encoding = input.encoding;
+    for (const std::string& key : {std::string(name_of(kind)), location->file_name()}) {
+      if (input.encodings.contains(key)) encoding = input.encodings.at(key);
+    }
+    files.insert(files.begin(), {fetch(config, *location, reading.intake.stop), location->redacted(), encoding});
+  }
+  return files;
+}
+
+Date today(const Reading& reading) {
+  const auto now = std::chrono::floor<std::chrono::seconds>(reading.intake.now);
+  return reading.zone ? Date(std::chrono::floor<days>(reading.zone->local(now)).time_since_epoch())
+                      : std::chrono::floor<days>(now);
+}
+
+/// Files are measured against the day that was asked for, or else against today.
+void take_remarks(Remarks& remarks, days stale_after, const Reading& reading, State& state) {
+  const Date due = reading.input.date.value_or(today(reading));
+  std::map<std::string, const FileRead*> newest_of_format;
+  for (const FileRead& file : remarks.files) {
+    const FileRead*& newest = newest_of_format[file.format];
+    if (newest == nullptr || file.last_day > newest->last_day) newest = &file;
+  }
+  for (const auto& [format, file] : newest_of_format) {
+    const Date last = file->last_day.value_or(due);
+    if (due - last <= stale_after && (stale_after > days{2} || last >= state.as_of)) continue;
+    state.warnings.push_back(reading.say("{} is stale: it ends on {}, and this run is for {}.",
+                                         "{} は古いファイルです。{} で終わっていますが、対象日は {} です。", file->name,
+                                         format_date(last), format_date(std::max(due, state.as_of))));
+  }
+  std::ranges::move(remarks.warnings, std::back_inserter(state.warnings));
+  state.files.insert(state.files.end(), remarks.files.begin(), remarks.files.end());
+}
+
+/// A stock file has no dates, so its age is that of the file.
+void check_age(const Location& location, const Reading& reading, State& state) {
+  constexpr days stale_after{3};
+  std::error_code unknown;
+  const auto written = fs::last_write_time(location.text(), unknown);
+  if (unknown) return;
+  const Date day = std::chrono::floor<days>(std::chrono::file_clock::to_sys(written));
+  if (reading.input.date.value_or(today(reading)) - day > stale_after)
+    state.warnings.push_back(reading.say("{} is stale: it was saved on {}.", "{} は古いファイルです（{} に保存）。",
+                                         location.file_name(), format_date(day)));
+}
+
+/// A report of one day that has no dates is of the day of the run.
+void date_single_day(Book& book, Date day) {
+  for (Entry& entry : book.entries) entry.day = entry.day == undated ? day : entry.day;
+  for (FileRead& file : book.remarks.files) {
+    if (!file.last_day) file.first_day = file.last_day = day;
+  }
+}
+
+void take_sales(Book& book, Parts parts, const Reading& reading, State& state) {
+  const std::optional<int> period = reading.input.period;
+  if (period == 1) date_single_day(book, state.as_of);
+  take_remarks(book.remarks, days{2}, reading, state);
+  if (parts.report) {
+    add_up_sales(book, state);
+    std::ranges::move(sales_warnings(book, reading, state.as_of), std::back_inserter(state.warnings));
+  }
+  if (reading.input.inventory.empty()) return;
+  for (const FileRead& file : book.remarks.files) {
+    require(file.last_day || file.rows == 0 || period,
+            concat(file.name, " has no dates; to measure demand from it, say how many days it covers with --period"));
+  }
+  require(parts.report ||
+              std::ranges::any_of(book.entries,
+                                  [&](const Entry& entry) { return entry.day <= state.as_of && entry.product != 0; }),
+          concat(reading.input.sales.front().redacted().text(), " has no sales of any product on or before ",
+                 format_date(state.as_of)));
+}
+
+void take_reviews(Reviews reviews, const Reading& reading, State& state) {
+  state.counts = reviews.counts;
+  state.sentiment = reviews.sentiment;
+  state.findings = std::move(reviews.findings);
+  state.candidates = std::move(reviews.candidates);
+  state.unseen = std::move(reviews.unseen);
+  if (reading.input.sales.empty()) state.as_of = reviews.as_of;
+  take_remarks(reviews.remarks, days{14}, reading, state);
+}
+
+State read_all(const Config& config, Parts parts, const Reading& reading) {
+  const State& input = reading.input;
+  const auto files = [&](const std::vector<Location>& locations, FileKind kind) {
+    return open_files(config, reading, locations, kind);
+  };
+  const std::shared_future<std::shared_ptr<Book>> sales = std::async(std::launch::async, [&] {
+    return std::make_shared<Book>(read_sales(files(input.sales, FileKind::sales), reading));
+  });
+  std::future<Inventory> stock = std::async(
+      std::launch::async, [&] { return read_inventory(files(input.inventory, FileKind::inventory), reading); });
+  const auto as_of = [&] { return input.date ? input.date : sales.get()->last_day(); };
+  std::optional<Reviews> reviews;
+  if (!input.reviews.empty()) {
+    const std::size_t for_the_model =
+        parts.monitor && config.has_model() ? static_cast<std::size_t>(input.model_reviews) : 0;
+    reviews = read_reviews(files(input.reviews, FileKind::reviews), reading,
+                           {parts.monitor ? ReviewScope::unseen : ReviewScope::last_week, for_the_model, as_of});
+  }
+
+  State state;
+  Book& book = *sales.get();
+  state.as_of = as_of().value_or(today(reading));
+  if (!input.sales.empty()) take_sales(book, parts, reading, state);
+  if (Inventory inventory = stock.get(); !input.inventory.empty()) {
+    state.stock = inventory.totals();
+    for (const Location& location : input.inventory) check_age(location, reading, state);
+    take_remarks(inventory.remarks, days{365}, reading, state);
+    measure_demand(book, inventory, reading, state);
+    if (parts.restock) state.on_order = find_open_orders(reading, state.as_of);
+  }
+  if (reviews) take_reviews(std::move(*reviews), reading, state);
+  return state;
+}
+
+std::vector<Location> redacted(std::vector<Location> locations) {
+  for (Location& location : locations) location = location.redacted();
+  return locations;
+}
+
+}  // namespace
+
+std::vector<std::string> notifiers_of(const Config& config, const State& state) {
+  std::set<std::string> names;
+  if (state.notify) names.insert(state.notify->begin(), state.notify->end());
+  for (const auto& entry : config.settings().notifiers) {
+    if (!state.notify) names.insert(entry.first);
+  }
+  names.erase("none");
+  return {names.begin(), names.end()};
+}
+
+Update<State> collect(const Config& config, Parts parts, const State& given, const Intake& intake) {
+  State input = given;
+  input.currency = upper_case(input.currency);
+  input.out = input.out.empty() ? fs::current_path() : fs::absolute(input.out);
+  check_input(config, parts, input);
+  const Reading reading{input,
+                        intake,
+                        input.time_zone.empty() ? std::nullopt : std::optional<TimeZone>(input.time_zone),
+                        {input.language}};
+  State found = read_all(config, parts, reading);
+
+  Update<State> writes = update(&State::sales, redacted(input.sales))
+                             .set(&State::inventory, redacted(input.inventory))
+                             .set(&State::reviews, redacted(input.reviews))
+                             .set(&State::currency, input.currency)
+                             .set(&State::out, input.out);
+  boost::mp11::mp_for_each<detail::Members<State>>([&](auto member) {
+    if (detail::field_index(member.pointer) >= detail::field_index(&State::as_of))
+      writes.overwrite(member.pointer, std::move(found.*member.pointer));
+  });
+  return writes;
+}
+
+}  // namespace stepgraph::shop

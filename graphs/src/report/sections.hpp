@@ -1,0 +1,22 @@
+#pragma once
+
+#include "document.hpp"
+
+namespace stepgraph::shop {
+
+/// All that the state holds, as a report with no title.
+[[nodiscard]] Document compose(const State& state);
+
+/// Two or three things to do today, the most pressing first.
+[[nodiscard]] std::vector<std::string> recommend(const State& state);
+
+[[nodiscard]] std::string describe(const Anomaly& anomaly, const Say& say);
+/// The SKU, and its title if it has one.
+[[nodiscard]] std::string product_name(const std::string& sku, const std::string& title);
+
+// The parts of `compose`.
+void add_sales(Document& document, const State& state);
+void add_stock(Document& document, const State& state);
+void add_reviews(Document& document, const State& state);
+
+}  // namespace stepgraph::shop

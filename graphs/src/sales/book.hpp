@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+
+#include "../files/export.hpp"
+#include "../files/numbers.hpp"
+
+namespace stepgraph::shop {
+
+/// The day of a row whose file has no dates.
+inline constexpr Date undated = Date::min();
+
+struct Entry {
+  enum class Kind : std::uint8_t { sale, refund, discount };
+
+  Date day = undated;
+  std::uint64_t order = 0;  ///< A hash of its id, or 0.
+  Decimal value{};
+  std::uint32_t product = 0;
+  std::int32_t quantity = 0;
+  std::uint16_t currency = 0;
+  Kind kind = Kind::sale;
+  bool is_unpriced = false;
+};
+
+struct Listing {
+  std::string sku;
+  std::string title;
+};
+
+/// The counted lines of all the sales files, in a form that takes 40 bytes each.
+struct Book {
+  std::deque<Entry> entries;
+  std::vector<Listing> products{{}};        ///< The first stands for no product.
+  std::vector<std::string> currencies{""};  ///< The first stands for one that is not yet known.
+  bool has_orders = true;
+  bool has_prices = false;
+  /// SKUs were put in upper case, as their format asks, so other files' SKUs must be compared in upper case too.
+  bool folded_case = false;
+  Remarks remarks;
+
+  /// Whether any file reaches over this day, so that no rows mean no sales.
+  [[nodiscard]] bool covers(Date day) const {
+    return std::ranges::any_of(remarks.files, [&](const FileRead& file) {
+      return file.first_day && *file.first_day <= day && day <= file.last_day;
+    });
+  }
+  [[nodiscard]] std::optional<Date> first_day() const;
+  [[nodiscard]] std::optional<Date> last_day() const;
+};
+
+/// Where an order is in several files, only the last of them counts.
+[[nodiscard]] Book read_sales(std::span<const Export> files, const Reading& reading);
+
+}  // namespace stepgraph::shop

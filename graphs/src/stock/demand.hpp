@@ -1,0 +1,22 @@
+#pragma once
+
+#include "../sales/book.hpp"
+#include "inventory.hpp"
+
+// From sales to a forecast. docs/seller-graphs.md gives the method.
+
+namespace stepgraph::shop {
+
+/// Sets `products`, as of `state.as_of`, and warns of SKUs that only one of the two sides has.
+void measure_demand(const Book& book, const Inventory& inventory, const Reading& reading, State& state);
+
+/// One for each product, in their order.
+[[nodiscard]] std::vector<Forecast> forecast_demand(std::span<const Product> products, int horizon);
+
+/// To two decimals.
+[[nodiscard]] inline double rounded(double value) { return std::round(value * 100) / 100; }
+
+/// Nine values in ten of a normal distribution are less than this many standard deviations above its mean.
+inline constexpr double ninth_decile = 1.28;
+
+}  // namespace stepgraph::shop

@@ -1,0 +1,79 @@
+#include "inventory.hpp"
+
+#include <ranges>
+#include <set>
+
+#include "../files/table.hpp"
+
+namespace stepgraph::shop {
+namespace {
+
+void read_terms(Table& table, Terms& terms) {
+  const auto read = [&](Column column, std::optional<int>& term, std::int64_t most) {
+    const std::optional<std::int64_t> value = table.count(column);
+    if (value && (*value < 0 || *value > most)) table.fail(column, concat("is not from 0 to ", most));
+    if (value) term = static_cast<int>(*value);
+  };
+  read(Column::lead_time, terms.lead_time, 365);
+  read(Column::min_order, terms.min_order, 1'000'000);
+  read(Column::case_pack, terms.case_pack, 1'000'000);
+  if (const std::optional<Decimal> cost = table.number(Column::cost)) terms.cost = cost->text();
+}
+
+}  // namespace
+
+StockTotals Inventory::totals() const {
+  StockTotals sum{.skus = std::ssize(items)};
+  for (const auto& [sku, item] : items) {
+    sum.available += item.available.value_or(0);
+    sum.inbound += item.inbound;
+    sum.skus_at_zero += item.available == 0 ? 1 : 0;
+    sum.skus_unknown += item.available ? 0 : 1;
+  }
+  return sum;
+}
+
+Inventory read_inventory(std::span<const Export> files, const Reading& reading) {
+  Inventory inventory;
+  std::map<std::pair<std::string, std::string>, const Export*> counted_in;
+  std::set<std::string> repeated;
+  std::set<std::string> replaced;
+  std::set<std::string> oversold;
+  for (const Export& file : files | std::views::reverse) {
+    Table table(file, find_layout(file, FileKind::inventory, reading.input.formats), reading);
+    while (table.next_row()) {
+      if (table.is_skipped()) continue;
+      if (!table.reaches(Column::available)) table.fail(Column::available, "");
+      const std::string sku(table.product());
+      const std::vector<std::int64_t> counts = table.known_counts(Column::available);
+      if (!counts.empty()) {
+        const auto [place, is_new] = counted_in.emplace(std::pair(sku, table.text(Column::location)), &file);
+        if (!is_new) (place->second == &file ? repeated : replaced).insert(sku);
+        if (place->second != &file) continue;
+      }
+      StockItem& item = inventory.items[sku];
+      if (item.title.empty()) item.title = table.text(Column::title);
+      for (const std::int64_t units : counts) {
+        item.available = item.available.value_or(0) + std::max<std::int64_t>(units, 0);
+        if (units < 0) oversold.insert(sku);
+      }
+      for (const std::int64_t units : table.known_counts(Column::inbound))
+        item.inbound += std::max<std::int64_t>(units, 0);
+      read_terms(table, item.terms);
+    }
+    if (table.summary().rows == 0)
+      throw Error(Errc::invalid_input, concat(file.origin.text(), " has a header but no rows"));
+    inventory.remarks.files.insert(inventory.remarks.files.begin(), table.summary());
+  }
+
+  const auto warn = [&](const std::set<std::string>& skus, const std::string& what) {
+    if (!skus.empty()) inventory.remarks.warnings.push_back(mention(what, {skus.begin(), skus.end()}));
+  };
+  warn(repeated, reading.say("Listed twice at one location, and added up", "同じ拠点に重複があり、合算しました"));
+  warn(replaced, reading.say("In several stock files, of which the last counts",
+                             "複数の在庫ファイルにあり、最後のファイルを採用しました"));
+  warn(oversold, reading.say("Oversold, and counted as 0", "在庫がマイナスのため 0 としました"));
+  return inventory;
+}
+
+}  // namespace stepgraph::shop

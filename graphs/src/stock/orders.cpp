@@ -1,0 +1,90 @@
+#include "orders.hpp"
+
+#include <stepgraph/operations.hpp>
+#include <stepgraph/typed_text.hpp>
+
+#include "../files/numbers.hpp"
+#include "../files/output.hpp"
+#include "../memory.hpp"
+
+namespace stepgraph::shop {
+namespace {
+
+using std::chrono::days;
+
+constexpr days mentioned_past_due{7};
+/// Longer than any lead time.
+constexpr days remembered{400};
+
+struct PlacedOrder {
+  Date date{};
+  std::vector<OpenOrder> lines{};
+};
+BOOST_DESCRIBE_STRUCT(PlacedOrder, (), (date, lines))
+
+PlacedOrder order_of(Date date, const std::vector<OrderLine>& proposal, const std::string& request = {}) {
+  PlacedOrder order{date};
+  for (const OrderLine& line : proposal) {
+    if (line.quantity > 0)
+      order.lines.push_back({line.sku, line.quantity, date + days(std::max(line.lead_time, 1)), request});
+  }
+  return order;
+}
+
+/// Read from the waiting threads themselves, so that a rejection, an expiry or a deletion frees their SKUs at once.
+std::vector<PlacedOrder> pending_orders(const Reading& reading) {
+  const Intake& intake = reading.intake;
+  std::vector<PlacedOrder> orders;
+  for (const Request& request : intake.checkpointer->requests({.open_only = true})) {
+    if (request.node != order_node || request.thread == intake.thread || request.has_expired(intake.now)) continue;
+    const Json values = read_values(*intake.checkpointer, request.thread, request.checkpoint);
+    if (member(values, "shop") != Json(reading.input.shop) || member(values, "on_order").is_null()) continue;
+    orders.push_back(order_of(from_json<Date>(values.at("as_of")),
+                              from_json<std::vector<OrderLine>>(values.at("proposal")), request.id));
+  }
+  return orders;
+}
+
+}  // namespace
+
+std::vector<OpenOrder> find_open_orders(const Reading& reading, Date as_of) {
+  std::vector<PlacedOrder> orders;
+  for (const Json& order : recall(reading, Memory::orders)) orders.push_back(from_json<PlacedOrder>(order));
+  std::ranges::sort(orders, {}, &PlacedOrder::date);
+  std::ranges::move(pending_orders(reading), std::back_inserter(orders));
+
+  std::map<std::string, OpenOrder> by_sku;
+  for (const PlacedOrder& order : orders) {
+    for (const OpenOrder& line : order.lines) {
+      if (order.date <= as_of && (!line.request.empty() || line.due + mentioned_past_due >= as_of))
+        by_sku[line.sku] = line;
+    }
+  }
+  std::vector<OpenOrder> open;
+  for (auto& entry : by_sku) open.push_back(std::move(entry.second));
+  return open;
+}
+
+std::filesystem::path place_order(const State& state, Store& store, std::string_view key) {
+  const PlacedOrder order = order_of(state.as_of, state.proposal);
+  if (order.lines.empty()) return {};
+  store.put(space_of(state, Memory::orders), std::string(key), to_json(order), remembered);
+
+  const bool has_costs =
+      std::ranges::any_of(state.proposal, [](const OrderLine& line) { return !line.unit_cost.empty(); });
+  TextRows rows{{"sku", "title", "quantity", "unit_cost", "cost"}};
+  for (const OrderLine& line : state.proposal) {
+    const std::optional<Decimal> cost = read_number(line.unit_cost).first;
+    const std::size_t decimals = decimals_of(state.currency);
+    if (line.quantity > 0) {
+      rows.push_back({line.sku, line.title, std::to_string(line.quantity), cost ? cost->text(decimals) : "",
+                      cost ? (*cost * line.quantity).text(decimals) : ""});
+    }
+  }
+  for (auto& row : rows) row.resize(has_costs ? 5 : 3);
+  std::filesystem::path file = output_path(state, "purchase-order", key, ".csv");
+  write_file(file, to_csv(rows));
+  return file;
+}
+
+}  // namespace stepgraph::shop

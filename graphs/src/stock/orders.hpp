@@ -1,0 +1,17 @@
+#pragma once
+
+#include "../files/export.hpp"
+
+namespace stepgraph::shop {
+
+/// The node that waits for approval.
+inline constexpr const char* order_node = "write_order";
+
+/// For each SKU: what waits for a decision in another thread, or else its latest approved order if that is not long
+/// past its time.
+[[nodiscard]] std::vector<OpenOrder> find_open_orders(const Reading& reading, Date as_of);
+
+/// Remembers the approved lines and writes them as a purchase order. `key` names both, so a repeat does no harm.
+[[nodiscard]] std::filesystem::path place_order(const State& state, Store& store, std::string_view key);
+
+}  // namespace stepgraph::shop
