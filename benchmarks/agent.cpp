@@ -26,7 +26,7 @@ Run agent(int turns, std::shared_ptr<sg::Checkpointer> checkpointer) {
     const auto result = graph.invoke(sg::say("Go"));
     check(result.values.answer == "done" && std::cmp_equal(result.values.messages.size(), 2 * turns));
     // Memory would otherwise fill with finished threads.
-    if (graph.checkpointer() && !dynamic_cast<sg::SqliteCheckpointer*>(graph.checkpointer().get()))
+    if (graph.checkpointer() && !dynamic_cast<sg::SqliteDatabase*>(graph.checkpointer().get()))
       sg::delete_thread(*graph.checkpointer(), result.thread);
   };
 }

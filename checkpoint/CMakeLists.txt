@@ -1,4 +1,8 @@
 find_package(SQLite3 3.37 REQUIRED GLOBAL)
 
-stepgraph_library(sqlite)
-target_link_libraries(stepgraph_sqlite PUBLIC stepgraph::engine PRIVATE SQLite::SQLite3)
+# What the two databases share.
+stepgraph_library(sql src/sql)
+target_link_libraries(stepgraph_sql PUBLIC stepgraph::engine)
+
+stepgraph_library(sqlite src/sqlite)
+target_link_libraries(stepgraph_sqlite PUBLIC stepgraph::sql PRIVATE SQLite::SQLite3)

@@ -8,7 +8,7 @@ void Commit::check_head(CheckpointId head) const {
     throw Error(Errc::stale, concat("thread ", quote(thread), " was changed by another writer; nothing was stored"),
                 {.thread = thread});
   }
-  if (head == 0 && (!info || records.empty() || !records.front().is_snapshot())) {
+  if (head == 0 && (!info || std::ranges::none_of(records, &Record::is_snapshot))) {
     throw Error(Errc::invalid_input, "the first commit of a thread needs its listing and a snapshot");
   }
 }

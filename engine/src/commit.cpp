@@ -54,6 +54,17 @@ void write_checkpoint(Frame& frame, Source source) {
   }
 }
 
+void checkpoint_edit(Frame& frame) {
+  write_checkpoint(frame, Source::update);
+  ++frame.step;
+  for (Task& sibling : frame.tasks) {
+    if (sibling.state != TaskState::finished) continue;
+    JsonWriter output;
+    write_output(output, *frame.graph.state, sibling.output);
+    frame.run.note({frame.path_of(sibling), NoteKind::finished, parse_json(output.take())});
+  }
+}
+
 void commit(Frame& frame) {
   const Run& run = frame.run;
   if (run.journal != nullptr || frame.inner != nullptr || run.modes != 0 || !run.progress.empty()) record_step(frame);

@@ -50,6 +50,7 @@ std::string Context::node() const { return attempt_.frame.graph.path_of(attempt_
 std::int64_t Context::step() const { return attempt_.frame.step; }
 int Context::attempt() const { return attempt_.number; }
 bool Context::is_rehearsal() const { return attempt_.frame.run.options.rehearsal; }
+const Json& Context::configurable() const { return attempt_.frame.run.options.configurable; }
 bool Context::is_durable() const { return attempt_.frame.run.journal != nullptr; }
 std::stop_token Context::stop_token() const { return *attempt_.stop; }
 bool Context::sleep_for(Duration duration) const { return sleep_unless_stopped(duration, *attempt_.stop); }

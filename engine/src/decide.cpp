@@ -81,14 +81,7 @@ void apply_edits(Frame& frame, Task& task, const Request& request, const Decisio
     }
     return;
   }
-  write_checkpoint(frame, Source::update);
-  ++frame.step;
-  for (Task& sibling : frame.tasks) {
-    if (sibling.state != TaskState::finished) continue;
-    JsonWriter output;
-    write_output(output, *frame.graph.state, sibling.output);
-    frame.run.note({frame.path_of(sibling), NoteKind::finished, parse_json(output.take())});
-  }
+  checkpoint_edit(frame);
 }
 
 void approve(Session& session, const Request& request, const Decision& decision) {
@@ -183,6 +176,10 @@ void settle(Session& session, const Request& request, const Json& answer) {
 
 }  // namespace
 
+void refuse_unless_open(const Request& request) {
+  if (request.status != RequestStatus::open) refuse_closed(request);
+}
+
 Request open_request_by_id(Session& session, const std::string& id) {
   if (std::optional<Request> request = session.journal().find_open(id)) {
     const Program& program = session.frame().run.program;
@@ -230,7 +227,7 @@ bool reject_expired(Session& session) {
 void decide(const Program& program, const std::string& id, Verdict verdict, const Json& answer,
             const Decision& decision, const RunOptions& options, Into into) {
   const Request found = find_request(checkpointer_of(program), id);
-  if (found.status != RequestStatus::open) refuse_closed(found);
+  refuse_unless_open(found);
   if (valid_utf8(decision.by + decision.comment) != decision.by + decision.comment)
     refuse(Errc::invalid_input, found, "needs a name and comment in UTF-8");
   if (verdict != Verdict::approve && !decision.set.empty())

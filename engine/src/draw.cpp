@@ -1,6 +1,7 @@
-#include "program.hpp"
+#include <stepgraph/command.hpp>
+#include <stepgraph/outline.hpp>
 
-namespace stepgraph::detail {
+namespace stepgraph {
 namespace {
 
 /// The few things that differ between the two drawing languages. `{0}`, `{1}` and `{2}` are filled in.
@@ -45,7 +46,7 @@ class Drawing {
  public:
   explicit Drawing(const Notation& notation) : notation_(notation), text_(notation.header) {}
 
-  std::string draw(const Graph& graph) && {
+  std::string draw(const Outline& graph) && {
     add_graph(graph, "n");
     return text_.append(notation_.footer);
   }
@@ -61,7 +62,7 @@ class Drawing {
     text_ += '\n';
   }
 
-  [[nodiscard]] std::string label(const Node& node) const {
+  [[nodiscard]] std::string label(const Outline& node) const {
     std::string text;
     for (const char c : node.name) text += notation_.escape(c);
     if (node.requires_approval) text += " (needs approval)";
@@ -71,48 +72,33 @@ class Drawing {
     return text;
   }
 
-  /// Edges meet a subgraph at its START and leave it from its END.
-  static std::string port(const Graph& graph, const std::string& prefix, NodeId node, bool leaving) {
-    if (node == end_node) return prefix + "end";
-    if (!graph.nodes[node].inner) return concat(prefix, node);
-    return concat(prefix, node, leaving ? "_end" : "_0");
-  }
-
-  void add_graph(const Graph& graph, const std::string& prefix) {
+  void add_graph(const Outline& graph, const std::string& prefix) {
+    // Where edges meet and leave each node: a subgraph at its START and END.
+    std::map<std::string_view, std::pair<std::string, std::string>> ports{{START, {"", prefix + "0"}},
+                                                                          {END, {prefix + "end", ""}}};
     line(notation_.terminal, {prefix + "0", "START"});
-    for (NodeId id = 1; id < graph.nodes.size(); ++id) {
-      const Node& node = graph.nodes[id];
+    for (int number = 0; const Outline& node : graph.nodes) {
+      const std::string id = concat(prefix, ++number);
+      const bool is_group = !node.edges.empty();
       const bool gated = node.requires_approval || node.interrupt_before || node.interrupt_after;
-      line(node.inner ? notation_.open_group
-           : gated    ? notation_.gate
-                      : notation_.node,
-           {concat(prefix, id), label(node)});
-      if (!node.inner) continue;
+      ports[node.name] = is_group ? std::pair(id + "_0", id + "_end") : std::pair(id, id);
+      line(is_group ? notation_.open_group : gated ? notation_.gate : notation_.node, {id, label(node)});
+      if (!is_group) continue;
       ++depth_;
-      add_graph(*node.inner, concat(prefix, id, '_'));
+      add_graph(node, id + '_');
       --depth_;
       line(notation_.close_group, {});
     }
     line(notation_.terminal, {prefix + "end", "END"});
-    for (NodeId id = 0; id < graph.nodes.size(); ++id) add_edges(graph, prefix, id);
-  }
-
-  void add_edges(const Graph& graph, const std::string& prefix, NodeId id) {
-    const Node& node = graph.nodes[id];
-    const std::size_t size_before = text_.size();
-    const auto edge = [&](std::string_view pattern, NodeId to, std::string_view note = {}) {
-      line(pattern, {port(graph, prefix, id, true), port(graph, prefix, to, false), note});
-    };
-    const auto choose = [&](const Choices& choices) {
-      for (const NodeId to : choices.declared) edge(notation_.dashed, to);
-      if (choices.any) edge(notation_.labelled, end_node, "or any node");
-    };
-    for (const NodeId to : node.edges) edge(notation_.solid, to);
-    for (const JoinId join : node.joins_out) edge(notation_.labelled, graph.joins[join].target, "join");
-    for (const Router& router : node.routers) choose(router.choices);
-    choose(node.commands);
-    if (node.edge_to_end || text_.size() == size_before) edge(notation_.solid, end_node);
-    if (node.rejected_to) edge(notation_.labelled, *node.rejected_to, "rejected");
+    for (const auto& [source, target, kind] : graph.edges) {
+      const std::string_view note = kind == EdgeKind::join        ? "join"
+                                    : kind == EdgeKind::rejection ? "rejected"
+                                                                  : "or any node";
+      line(kind == EdgeKind::plain    ? notation_.solid
+           : kind == EdgeKind::chosen ? notation_.dashed
+                                      : notation_.labelled,
+           {ports.at(source).second, ports.at(target).first, note});
+    }
   }
 
   const Notation& notation_;
@@ -122,8 +108,8 @@ class Drawing {
 
 }  // namespace
 
-std::string draw(const Program& program, DrawFormat format) {
-  return Drawing(format == DrawFormat::dot ? dot : mermaid).draw(*program.graph);
+std::string draw(const Outline& graph, DrawFormat format) {
+  return Drawing(format == DrawFormat::dot ? dot : mermaid).draw(graph);
 }
 
-}  // namespace stepgraph::detail
+}  // namespace stepgraph

@@ -48,14 +48,33 @@ void invoke_unstored(const Program& program, Writes&& input, const RunOptions& o
   if (!frame.frontier.arrivals.empty()) into.thread.unfired_joins = unfired_joins(frame.graph, frame.frontier);
 }
 
-void pass_interrupts(Session& session) {
+void pass_interrupts(Session& session, const Decision& decision) {
   Run& run = session.frame().run;
   run.passes_interrupts = true;
   for (const Request& request : session.journal().open_requests()) {
     if (request.kind != RequestKind::before && request.kind != RequestKind::after) continue;
-    session.journal().close(request.kind, request.task, RequestStatus::approved, {.comment = "resumed"});
+    session.journal().close(request.kind, request.task, RequestStatus::approved,
+                            {.by = decision.by, .comment = "resumed"});
     if (request.kind == RequestKind::before) run.note({request.task, NoteKind::released});
   }
+}
+
+/// The pending tasks stay as they are, and keep their answers.
+void edit_in_place(Session& session, Writes&& edit) {
+  session.refuse_if_in_doubt("edit");
+  Frame& frame = session.frame();
+  std::vector<Note> answers;
+  for (const Task& task : frame.tasks) {
+    const TaskMemory* memory = frame.memory_of(task);
+    if (memory == nullptr || task.state == TaskState::finished) continue;
+    if (!memory->steps.empty())
+      throw frame.error(Errc::invalid_input, task.node,
+                        "is a subgraph that has begun, so the state cannot change as it resumes");
+    if (!memory->answers.empty()) answers.push_back({frame.path_of(task), NoteKind::answers, memory->answers});
+  }
+  for (Write& write : edit) apply(frame, write);
+  checkpoint_edit(frame);
+  for (const Note& note : answers) frame.run.note(note);
 }
 
 }  // namespace
@@ -65,7 +84,7 @@ void invoke(const Program& program, Writes&& input, const RunOptions& options, I
   Session session(program, options.thread.empty() ? random_id() : options.thread, options, into,
                   Access::change_or_create);
   session.refuse_if_in_doubt("give new input to");
-  session.load_values();
+  session.load_values(options.checkpoint);
   Frame& frame = session.frame();
   frame.run.progress.clear();
   frame.run.progress.carry_on({}, options.budget);
@@ -75,14 +94,15 @@ void invoke(const Program& program, Writes&& input, const RunOptions& options, I
   session.run();
 }
 
-void resume(const Program& program, const std::string& thread, const Answers& answers, const RunOptions& options,
-            Into into) {
+void resume(const Program& program, const std::string& thread, const Answers& answers, Writes&& edit,
+            const Decision& decision, const RunOptions& options, Into into) {
   Session session(program, thread, options, into, Access::change);
   session.load();
   session.check_can_continue();
-  for (const auto& [id, answer] : answers) record_answer(session, open_request_by_id(session, id), answer, {});
+  for (const auto& [id, answer] : answers) record_answer(session, open_request_by_id(session, id), answer, decision);
   if (reject_expired(session)) return;
-  pass_interrupts(session);
+  pass_interrupts(session, decision);
+  if (!edit.empty()) edit_in_place(session, std::move(edit));
   session.run();
 }
 
@@ -106,7 +126,7 @@ void replay(const Program& program, const std::string& thread, CheckpointId from
     session.journal().set_status(Status::running);
   }
   if (reject_expired(session)) return;
-  pass_interrupts(session);
+  pass_interrupts(session, {});
   session.run();
 }
 

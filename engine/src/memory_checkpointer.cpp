@@ -29,12 +29,17 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
   void commit(const Commit& commit) override {
     const std::lock_guard lock(mutex_);
     Thread* thread = find(commit.thread);
-    commit.check_head(thread == nullptr ? 0 : thread->log.back().id);
+    commit.check_head(thread == nullptr || thread->log.empty() ? 0 : thread->log.back().id);
     if (thread == nullptr) {
       numbers_[commit.thread] = ++created_;
       thread = &threads_[created_];
     }
     if (commit.info) thread->info = *commit.info;
+    if (commit.drop_after) {
+      std::erase_if(thread->log, [&](const Record& record) {
+        return record.id > commit.drop_after && record.source != Source::effect;
+      });
+    }
     for (const Record& record : commit.records) {
       if (record.id > commit.expected_head) {
         thread->log.push_back(record);
@@ -56,7 +61,7 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
   std::optional<StoredThread> load(const std::string& name) override {
     const std::lock_guard lock(mutex_);
     Thread* thread = find(name);
-    if (thread == nullptr) return std::nullopt;
+    if (thread == nullptr || thread->log.empty()) return std::nullopt;
     const auto head = std::ranges::find_if(thread->log | std::views::reverse, &Record::is_checkpoint);
     StoredThread stored{thread->info, thread->lineage(head->id), {head.base(), thread->log.end()}, {}};
     thread->collect_requests({.open_only = true}, stored.open_requests);
@@ -69,7 +74,7 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
     return thread == nullptr ? std::vector<Record>{} : thread->lineage(checkpoint);
   }
 
-  std::vector<Record> records(const std::string& name, Page page, bool checkpoints_only) override {
+  std::vector<Record> records(const std::string& name, Page page, LogView view) override {
     const std::lock_guard lock(mutex_);
     std::vector<Record> found;
     Thread* thread = find(name);
@@ -77,16 +82,9 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
     auto record = page.before > 0 ? thread->at_or_after(page.before) : thread->log.end();
     while (record != thread->log.begin() && found.size() < page.limit) {
       --record;
-      if (checkpoints_only && !record->is_checkpoint()) continue;
-      found.push_back({record->id,
-                       record->parent,
-                       record->step,
-                       record->source,
-                       record->graph_version,
-                       record->time,
-                       {},
-                       record->body,
-                       record->trace});
+      if (view == LogView::checkpoints && !record->is_checkpoint()) continue;
+      found.push_back({record->id, record->parent, record->step, record->source, record->graph_version, record->time,
+                       view == LogView::all_with_state ? record->state : "", record->body, record->trace});
     }
     return found;
   }
@@ -111,6 +109,8 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
     std::vector<Request> found;
     if (!query.id) {
       for (const auto& [number, thread] : range_of(query.thread)) thread.collect_requests(query, found);
+      if (query.newest_first) std::ranges::reverse(found);
+      found.resize(std::min(found.size(), query.limit));
     } else if (const auto place = request_places_.find(*query.id); place != request_places_.end()) {
       const Request& request = place->second.first->requests[place->second.second];
       if (query.matches(request) && query.limit > 0) found.push_back(request);
@@ -147,7 +147,7 @@ class MemoryCheckpointer final : public Checkpointer, public std::enable_shared_
 
     void collect_requests(const RequestQuery& query, std::vector<Request>& found) const {
       for (const Request& request : requests) {
-        if (found.size() < query.limit && query.matches(request)) found.push_back(request);
+        if (query.matches(request)) found.push_back(request);
       }
     }
   };

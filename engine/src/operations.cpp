@@ -39,12 +39,12 @@ void add_newest_first(const std::string& thread, const Record& record, std::vect
 
 /// Removes all but the newest `keep` checkpoints. Returns whether there were more.
 bool trim(Checkpointer& checkpointer, const std::string& thread, std::size_t keep) {
-  std::vector<Record> kept = checkpointer.records(thread, {.limit = keep + 1}, true);
+  std::vector<Record> kept = checkpointer.records(thread, {.limit = keep + 1}, LogView::checkpoints);
   if (kept.size() <= keep) return false;
   kept.pop_back();
 
   Commit commit{.thread = thread,
-                .expected_head = checkpointer.records(thread, {.limit = 1}, false).at(0).id,
+                .expected_head = checkpointer.records(thread, {.limit = 1}, LogView::all).at(0).id,
                 .drop_before = kept.back().id};
   for (Record& record : kept | std::views::reverse) {
     if (record.parent >= commit.drop_before) continue;
@@ -106,14 +106,15 @@ Json read_values(Checkpointer& checkpointer, const std::string& thread, Checkpoi
 
 std::vector<CheckpointInfo> read_history(Checkpointer& checkpointer, const std::string& thread, Page page) {
   std::vector<CheckpointInfo> history;
-  for (const Record& record : checkpointer.records(thread, page, true)) history.push_back(describe(thread, record));
+  for (const Record& record : checkpointer.records(thread, page, LogView::checkpoints))
+    history.push_back(describe(thread, record));
   return history;
 }
 
 std::vector<TraceEntry> read_trace(Checkpointer& checkpointer, const std::string& thread, Page page) {
   std::vector<TraceEntry> trace;
   while (trace.size() < page.limit) {
-    const std::vector<Record> records = checkpointer.records(thread, {.before = page.before}, false);
+    const std::vector<Record> records = checkpointer.records(thread, {.before = page.before}, LogView::all);
     if (records.empty()) break;
     page.before = records.back().id;
     for (const Record& record : records) {
@@ -122,6 +123,37 @@ std::vector<TraceEntry> read_trace(Checkpointer& checkpointer, const std::string
   }
   std::ranges::reverse(trace);
   return trace;
+}
+
+std::vector<StepReport> read_steps(Checkpointer& checkpointer, const std::string& thread, Page page) {
+  std::vector<StepReport> steps;
+
+  // One more than is wanted, since a step's usage is what it adds to that of the one before.
+  for (Page log{.before = page.before}; steps.size() <= page.limit;) {
+    const std::vector<Record> records = checkpointer.records(thread, log, LogView::all_with_state);
+    if (records.empty()) break;
+    log.before = records.back().id;
+    for (const Record& record : records) {
+      if (record.is_checkpoint()) {
+        const Usage so_far = total(read_body(thread, record).usage);
+        if (!steps.empty() && steps.back().checkpoint.source != Source::input) steps.back().usage -= so_far;
+        steps.push_back({describe(thread, record), parse_json(record.state), {}, so_far});
+      } else if (steps.empty()) {
+        steps.push_back({{.id = record.id,
+                          .parent = record.parent,
+                          .step = record.step,
+                          .source = Source::task,
+                          .time = record.time}});
+      }
+      if (!record.trace.empty()) add_newest_first(thread, record, steps.back().attempts);
+    }
+  }
+  steps.resize(std::min(steps.size(), page.limit));
+  for (StepReport& step : steps) {
+    std::ranges::reverse(step.attempts);
+    if (step.checkpoint.source == Source::task) step.usage = {};
+  }
+  return steps;
 }
 
 Json read_shown(Checkpointer& checkpointer, const Request& request) {
@@ -150,6 +182,8 @@ void delete_thread(Checkpointer& checkpointer, const std::string& thread) {
     throw Error(Errc::busy, concat("thread ", quote(thread), " is running; cancel it first"), {.thread = thread});
   (void)find_thread(checkpointer, thread);
   checkpointer.erase({&thread, 1});
+  if (!checkpointer.threads({.thread = thread}).empty())
+    throw Error(Errc::busy, concat("thread ", quote(thread), " has a queued run; cancel it first"), {.thread = thread});
 }
 
 Pruned prune(Checkpointer& checkpointer, const PruneOptions& options) {

@@ -166,6 +166,8 @@ void check_command(const Frame& frame, const Task& task);
 // commit.cpp
 void commit(Frame& frame);
 void write_checkpoint(Frame& frame, Source source);
+/// Stores an edit of the top graph's state in the middle of a step, whose finished tasks stay finished.
+void checkpoint_edit(Frame& frame);
 void save_task(Frame& frame, Task& task);
 /// Flushes, and then tells the listener of the steps that are now safe.
 void publish(Frame& frame);

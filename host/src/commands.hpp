@@ -28,6 +28,9 @@ ExitCode history(Invocation& invocation);
 ExitCode trace(Invocation& invocation);
 [[nodiscard]] std::string graph_usage(const AnyGraph& graph);
 
+// server/serve.cpp
+ExitCode serve(Invocation& invocation);
+
 // upkeep_commands.cpp
 ExitCode init(Invocation& invocation);
 ExitCode remove_thread(Invocation& invocation);

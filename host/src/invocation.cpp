@@ -43,7 +43,7 @@ std::map<std::string, Json> configured_inputs(const Config& config, const std::v
 
 Invocation::Invocation(std::string program, const Config& config, const std::vector<HostedGraph>& graphs,
                        Arguments arguments)
-    : program_(std::move(program)), graphs_(graphs), arguments_(std::move(arguments)) {
+    : program_(std::move(program)), config_(config), graphs_(graphs), arguments_(std::move(arguments)) {
   try {
     default_inputs_ = configured_inputs(config, graphs);
   } catch (const Error& error) {
@@ -89,7 +89,7 @@ HostedGraph Invocation::graph_of_thread(const std::string& thread) {
   return stored_graph(find_thread(database(), thread).graph);
 }
 
-SqliteCheckpointer& Invocation::database(bool create) {
+SqliteDatabase& Invocation::database(bool create) {
   if (!database_) database_ = sqlite(database_path_, {.create = create});
   return *database_;
 }

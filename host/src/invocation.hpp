@@ -12,6 +12,7 @@ class Invocation {
  public:
   Invocation(std::string program, const Config& config, const std::vector<HostedGraph>& graphs, Arguments arguments);
 
+  [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
   /// The command's own operands, from 0.
   [[nodiscard]] const std::string& operand(std::size_t index) const { return arguments_.words().at(index + 1); }
@@ -27,7 +28,8 @@ class Invocation {
 
   [[nodiscard]] const std::filesystem::path& database_path() const { return database_path_; }
   /// Throws `Errc::not_found` if there is none and `create` is false.
-  SqliteCheckpointer& database(bool create = false);
+  SqliteDatabase& database(bool create = false);
+  [[nodiscard]] std::shared_ptr<Database> shared_database() { return database(true), database_; }
   /// For listings, to which a database that nothing has created yet is empty.
   Checkpointer& database_or_empty();
 
@@ -38,11 +40,12 @@ class Invocation {
 
  private:
   std::string program_;
+  const Config& config_;
   const std::vector<HostedGraph>& graphs_;
   Arguments arguments_;
   std::map<std::string, Json> default_inputs_;
   std::filesystem::path database_path_;
-  std::shared_ptr<SqliteCheckpointer> database_;
+  std::shared_ptr<SqliteDatabase> database_;
   std::shared_ptr<Checkpointer> empty_;
 };
 

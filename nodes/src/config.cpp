@@ -33,6 +33,12 @@ void check(const Settings& settings) {
   for (const auto& [name, notifier] : settings.notifiers) check_notifier("the notifier " + name, notifier);
   for (const ListedUrl& listed : settings.urls)
     require(Location(listed.prefix).is_url(), "each prefix under `urls`", "an http or https URL");
+  const ServeSettings& serve = settings.serve;
+  require(serve.workers >= 1 && serve.max_connections >= 1 && serve.max_queue >= 1, "each limit under `serve`",
+          "at least 1");
+  require(serve.max_body_mb >= 1 && serve.max_body_mb <= 1024, "max_body_mb", "from 1 to 1024");
+  require(serve.public_url.empty() || (Location(serve.public_url).is_url() && !serve.public_url.ends_with('/')),
+          "public_url", "like https://shop.example.com, with no final slash");
   const Profile& profile = settings.defaults;
   require(profile.max_tokens >= 1, "max_tokens", "at least 1");
   require(profile.max_turns >= 1, "max_turns", "at least 1");

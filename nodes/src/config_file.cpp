@@ -3,7 +3,7 @@
 #include <stepgraph/config.hpp>
 #include <stepgraph/typed_text.hpp>
 
-#include "log.hpp"
+#include <stepgraph/log.hpp>
 
 namespace stepgraph {
 namespace {
@@ -47,6 +47,7 @@ Settings read_settings(const std::filesystem::path& file, const std::string& wan
   }
 
   auto settings = from_json<Settings>(json);
+  for (auto& [name, scheduled] : settings.schedules) scheduled.input = member(text.at("schedules").at(name), "input");
   if (!wanted_profile.empty()) settings.profile = wanted_profile;
   if (!settings.profile.empty() && !settings.profiles.contains(settings.profile))
     JsonPath({}, "profiles").fail("has no " + quote(settings.profile));

@@ -1,4 +1,4 @@
-#include "log.hpp"
+#include <stepgraph/log.hpp>
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/basic_file_sink.h>

@@ -64,11 +64,12 @@ Json typed_value(const std::string& text, const Json& schema) {
   }
 }
 
-Json interpret(const Json& value, const Json& schema, const fs::path& base, bool typed) {
+Json map_strings(const Json& value, const Json& schema,
+                 const std::function<Json(const std::string&, const Json&)>& map) {
   const Json& plain = without_null(schema);
   if (value.is_array()) {
     JsonArray items;
-    for (const Json& item : value.get_array()) items.push_back(interpret(item, member(plain, "items"), base, typed));
+    for (const Json& item : value.get_array()) items.push_back(map_strings(item, member(plain, "items"), map));
     return items;
   }
   if (value.is_object()) {
@@ -78,20 +79,24 @@ Json interpret(const Json& value, const Json& schema, const fs::path& base, bool
       const Json& fitting = key == "__overwrite__" ? plain
                             : known.is_null()      ? member(plain, "additionalProperties")
                                                    : known;
-      members[key] = interpret(inner, fitting, base, typed);
+      members[key] = map_strings(inner, fitting, map);
     }
     return members;
   }
-  if (!value.is_string()) return value;
-  const std::string text(value.get_string());
-  if (names_a_file(plain)) {
-    const bool is_url = member(plain, "format") == "location" && Location(text).is_url();
-    return text.empty() || is_url ? value : Json((base / text).string());
-  }
-  if (!typed) return value;
-  if (member(plain, "type") != "array") return interpret(typed_value(text, plain), plain, base, false);
-  const bool is_json = typed_value(text, plain).is_array();
-  return interpret(split_list(text, plain), plain, base, !is_json);
+  return value.is_string() ? map(std::string(value.get_string()), plain) : value;
+}
+
+Json interpret(const Json& value, const Json& schema, const fs::path& base, bool typed) {
+  return map_strings(value, schema, [&](const std::string& text, const Json& plain) {
+    if (names_a_file(plain)) {
+      const bool is_url = member(plain, "format") == "location" && Location(text).is_url();
+      return Json(text.empty() || is_url ? text : (base / text).string());
+    }
+    if (!typed) return Json(text);
+    if (member(plain, "type") != "array") return interpret(typed_value(text, plain), plain, base, false);
+    const bool is_json = typed_value(text, plain).is_array();
+    return interpret(split_list(text, plain), plain, base, !is_json);
+  });
 }
 
 std::string read_text_file(const fs::path& file) {

@@ -138,7 +138,7 @@ STORE_TEST("a subgraph's interrupt_after is stored no later than its step") {
                                       return sg::Time(sg::Duration(++*ticks));
                                     }});
   const sg::Request pause = graph.invoke({}, on_t).requests.at(0);
-  const auto records = storage->records("t", {}, false);
+  const auto records = storage->records("t", {}, sg::LogView::all);
   const auto step = std::ranges::find_if(
       records, [](const sg::Record& record) { return contains(record.body, R"("ran":["draft"])"); });
   REQUIRE(step != records.end());

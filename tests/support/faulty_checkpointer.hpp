@@ -26,8 +26,8 @@ class FaultyCheckpointer final : public sg::Checkpointer {
   std::vector<sg::Record> lineage(const std::string& thread, sg::CheckpointId id) override {
     return real_->lineage(thread, id);
   }
-  std::vector<sg::Record> records(const std::string& thread, sg::Page page, bool only) override {
-    return real_->records(thread, page, only);
+  std::vector<sg::Record> records(const std::string& thread, sg::Page page, sg::LogView view) override {
+    return real_->records(thread, page, view);
   }
   std::vector<sg::ThreadInfo> threads(const sg::ThreadQuery& query) override { return real_->threads(query); }
   std::vector<sg::Request> requests(const sg::RequestQuery& query) override { return real_->requests(query); }

@@ -61,6 +61,7 @@ class Program {
         }) {}
 
   void signal(int number) const { child_.signal(number); }
+  [[nodiscard]] std::string output() const { return read_file(output_ / "out"); }
   [[nodiscard]] Outcome wait() const { return {child_.wait(), read_file(output_ / "out"), read_file(output_ / "err")}; }
 
  private:

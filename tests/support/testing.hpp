@@ -114,9 +114,8 @@ inline void on_each_store(const std::function<void(const Storage&)>& test) {
 inline std::string dump(const Storage& storage, const std::string& thread = "t") {
   std::string text =
       sg::to_json_text(storage->threads({.thread = thread})) + sg::to_json_text(storage->requests({.thread = thread}));
-  for (const sg::Record& record : storage->records(thread, {.limit = SIZE_MAX}, false)) {
-    text +=
-        record.body + record.trace + (record.is_checkpoint() ? storage->lineage(thread, record.id).back().state : "");
+  for (const sg::Record& record : storage->records(thread, {.limit = SIZE_MAX}, sg::LogView::all_with_state)) {
+    text += record.body + record.trace + record.state;
   }
   return text;
 }

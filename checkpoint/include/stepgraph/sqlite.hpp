@@ -1,8 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <stepgraph/checkpointer.hpp>
-#include <stepgraph/store.hpp>
+#include <stepgraph/database.hpp>
 
 namespace stepgraph {
 
@@ -21,18 +20,16 @@ struct SqliteOptions {
   std::string vfs{};
 };
 
-/// Threads in one SQLite file on a local disk, shared by any number of threads and processes.
-class SqliteCheckpointer : public Checkpointer {
+/// One SQLite file on a local disk.
+class SqliteDatabase : public Database {
  public:
-  /// The long-term store in the same file.
-  [[nodiscard]] virtual std::shared_ptr<Store> store(Clock clock = system_time) = 0;
   /// Writes a consistent, compact copy to a new file, while runs go on.
   virtual void backup(const std::filesystem::path& destination) = 0;
 };
 
 /// Opens a database. A new one is readable by its owner alone.
 /// Throws `Errc::invalid_input`, leaving the file as it is, if it is not a stepgraph database or is of a newer format.
-[[nodiscard]] std::shared_ptr<SqliteCheckpointer> sqlite(const std::filesystem::path& file,
-                                                         const SqliteOptions& options = {});
+[[nodiscard]] std::shared_ptr<SqliteDatabase> sqlite(const std::filesystem::path& file,
+                                                     const SqliteOptions& options = {});
 
 }  // namespace stepgraph

@@ -31,6 +31,10 @@ struct Commit {
   std::vector<Request> requests{};   ///< Added, or replacing the one with the same id.
   CheckpointId drop_before = 0;      ///< Removes the records before this one, except those of effects.
 
+  /// Removes the records after this one, except those of effects, before any are added. A thread that is left with no
+  /// record loads as one that does not exist.
+  std::optional<CheckpointId> drop_after{};
+
   /// For stores: throws unless this commit may follow `head`, which is 0 if the thread does not exist.
   void check_head(CheckpointId head) const;
 };
@@ -42,6 +46,9 @@ struct StoredThread {
   std::vector<Record> progress{};  ///< The records after it, oldest first.
   std::vector<Request> open_requests{};
 };
+
+/// Which records a page of the log has. Only the last gives their `state`.
+enum class LogView { checkpoints, all, all_with_state };
 
 struct ThreadQuery {
   std::optional<std::string> thread{};
@@ -58,6 +65,8 @@ struct RequestQuery {
   bool open_only = false;
   std::optional<Time> expired_by{};
   std::size_t limit = SIZE_MAX;
+
+  bool newest_first = false;
 
   [[nodiscard]] bool matches(const Request& request) const;
 };
@@ -82,13 +91,13 @@ class Checkpointer {
   [[nodiscard]] virtual std::optional<StoredThread> load(const std::string& thread) = 0;
   /// A checkpoint and its ancestors back to a snapshot, oldest first. Empty if there is no such checkpoint.
   [[nodiscard]] virtual std::vector<Record> lineage(const std::string& thread, CheckpointId checkpoint) = 0;
-  /// A page of the log, newest first, without the records' `state`.
-  [[nodiscard]] virtual std::vector<Record> records(const std::string& thread, Page page, bool checkpoints_only) = 0;
+  /// A page of the log, newest first.
+  [[nodiscard]] virtual std::vector<Record> records(const std::string& thread, Page page, LogView view) = 0;
   /// Newest thread first.
   [[nodiscard]] virtual std::vector<ThreadInfo> threads(const ThreadQuery& query) = 0;
-  /// Oldest thread first, and within a thread oldest request first.
+  /// Oldest thread first, and within a thread oldest request first, or the reverse.
   [[nodiscard]] virtual std::vector<Request> requests(const RequestQuery& query) = 0;
-  /// Removes all that is stored of these threads.
+  /// Removes all that is stored of these threads, but for any on which a server's run is queued.
   virtual void erase(std::span<const std::string> threads) = 0;
 };
 

@@ -89,7 +89,15 @@ class CompiledGraph {
 
   /// `resume`, first answering these questions. LangGraph's `Command(resume={id: answer})`.
   Result<S> resume_with(const std::string& thread, const Answers& answers, const RunOptions& options = {}) const {
-    return call([&](detail::Into into) { detail::resume(*program_, thread, answers, options, into); });
+    return resume_with(thread, answers, {}, {}, options);
+  }
+
+  /// The same, also changing the state without routing again: `Command(resume=..., update=...)`. Approvals are void.
+  Result<S> resume_with(const std::string& thread, const Answers& answers, Update<S> edit, const Decision& decision,
+                        const RunOptions& options) const {
+    return call([&](detail::Into into) {
+      detail::resume(*program_, thread, answers, std::move(edit).release(), decision, options, into);
+    });
   }
 
   /// The id of the thread's one open question. Throws if there is none, or more than one.
@@ -183,12 +191,15 @@ class CompiledGraph {
   [[nodiscard]] const std::string& description() const { return detail::spec_of(*program_).description; }
   /// What `compile` found odd but not wrong.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return detail::warnings_of(*program_); }
+  [[nodiscard]] Outline outline() const { return detail::outline(*program_); }
   [[nodiscard]] std::string draw(DrawFormat format = DrawFormat::mermaid) const {
-    return detail::draw(*program_, format);
+    return stepgraph::draw(outline(), format);
   }
   [[nodiscard]] const std::shared_ptr<Checkpointer>& checkpointer() const {
     return detail::options_of(*program_).checkpointer;
   }
+
+  [[nodiscard]] const std::shared_ptr<Store>& store() const { return detail::options_of(*program_).store; }
 
   /// The same graph with its state seen as JSON, for code that serves graphs of many types.
   [[nodiscard]] CompiledGraph<Json> untyped() const { return CompiledGraph<Json>(program_); }

@@ -47,6 +47,9 @@ class Context {
     return *value;
   }
 
+  /// `RunOptions::configurable`.
+  [[nodiscard]] const Json& configurable() const;
+
   /// Sends a `custom` event, if anyone listens.
   template <class T>
   void emit(const T& data) const {

@@ -18,11 +18,29 @@ namespace stepgraph {
                                                        Page page = {});
 /// The newest `page.limit` attempts, and the rest of the oldest one's record. Oldest first.
 [[nodiscard]] std::vector<TraceEntry> read_trace(Checkpointer& checkpointer, const std::string& thread, Page page = {});
+/// A checkpoint and what led to it. The newest may be an unfinished step, whose source is `task`.
+struct StepReport {
+  CheckpointInfo checkpoint{};
+  Json changes{};  ///< As stored: a list of changes, or the whole state.
+  std::vector<TraceEntry> attempts{};
+  Usage usage{};
+};
+BOOST_DESCRIBE_STRUCT(StepReport, (), (checkpoint, changes, attempts, usage))
+
+/// Newest first.
+[[nodiscard]] std::vector<StepReport> read_steps(Checkpointer& checkpointer, const std::string& thread, Page page = {});
 /// The input that a request showed to whoever decided it.
 [[nodiscard]] Json read_shown(Checkpointer& checkpointer, const Request& request);
 
 /// The threads that a dead process left running. `CompiledGraph::recover` continues each.
 [[nodiscard]] std::vector<ThreadInfo> abandoned_threads(Checkpointer& checkpointer, ThreadQuery query = {});
+
+/// Gives a new thread the same checkpoints and open questions. Throws `Errc::busy` while the thread runs, waits for an
+/// approval or acts on one, and `in_doubt` while an effect is.
+void copy_thread(Checkpointer& checkpointer, const std::string& thread, const std::string& copy);
+/// Removes all that came after a checkpoint, or with 0 all checkpoints. The records of effects and decisions stay, and
+/// an approval is asked for again. Throws `Errc::busy` or `in_doubt`.
+void roll_back(Checkpointer& checkpointer, const std::string& thread, CheckpointId checkpoint);
 
 /// Removes all that is stored of a thread. Throws `Errc::not_found`, or `busy` while it runs.
 void delete_thread(Checkpointer& checkpointer, const std::string& thread);

@@ -81,6 +81,8 @@ struct CompileOptions {
 struct RunOptions {
   /// For `invoke` on a graph with a checkpointer. Left empty, a new thread gets a random name.
   std::string thread{};
+  /// For `invoke`: applies the input to this earlier checkpoint, on a new branch.
+  CheckpointId checkpoint = 0;
   std::int64_t recursion_limit = 10'000;
   /// The most tasks of one step that run at once.
   std::size_t max_concurrency = 256;
@@ -92,6 +94,8 @@ struct RunOptions {
   std::any context{};
   /// The run is a trial, as in an evaluation: notifiers send nothing. See `Context::is_rehearsal`.
   bool rehearsal = false;
+  /// Settings of this call, such as a server's caller gives in `config.configurable`. The engine never stores them.
+  Json configurable{};
   /// For models. It is stored, and holds until the thread's next input.
   Budget budget{};
   /// Called once the run is on disk, before its first node starts.
@@ -119,7 +123,5 @@ struct Decision {
 
 /// Answers by request id.
 using Answers = std::map<std::string, Json>;
-
-enum class DrawFormat { mermaid, dot };
 
 }  // namespace stepgraph

@@ -19,9 +19,11 @@ struct HostedGraph {
   AnyGraph graph;
   std::function<std::string(const Json& values)> summary;
   RunOptions run;
+  /// The graph compiled again, with these pauses before and after nodes besides its own.
+  std::function<AnyGraph(const std::vector<std::string>&, const std::vector<std::string>&)> with_pauses;
 };
 
-/// The `stepgraph` command line, for any graphs.
+/// The `stepgraph` command line and server, for any graphs.
 class Host {
  public:
   template <class S>
@@ -34,7 +36,14 @@ class Host {
   Host& add(Build build, std::type_identity_t<HostOptions<S>> options = {}) {
     options.compile.checkpointer = memory_checkpointer();
     builders_.emplace_back([build = std::move(build), options = std::move(options)](const Config& config) {
-      HostedGraph hosted{build(config).compile(options.compile).untyped(), {}, options.run};
+      const auto with_pauses = [graph = build(config), given = options.compile](const auto& before, const auto& after) {
+        CompileOptions compile = given;
+        compile.interrupt_before.insert(compile.interrupt_before.end(), before.begin(), before.end());
+        compile.interrupt_after.insert(compile.interrupt_after.end(), after.begin(), after.end());
+        return graph.compile(std::move(compile)).untyped();
+      };
+      const std::vector<std::string> none;
+      HostedGraph hosted{with_pauses(none, none), {}, options.run, with_pauses};
       if (options.summary)
         hosted.summary = [summary = options.summary](const Json& values) { return summary(from_json<S>(values)); };
       return hosted;

@@ -60,6 +60,42 @@ struct ListedUrl {
 };
 BOOST_DESCRIBE_STRUCT(ListedUrl, (), (prefix, key_env))
 
+/// Each may do all that the one before it may.
+enum class KeyRole { viewer, approver, admin };
+BOOST_DESCRIBE_ENUM(KeyRole, viewer, approver, admin)
+
+struct NamedKey {
+  std::string name{};
+  KeyRole role = KeyRole::viewer;
+  std::string key_env{};
+};
+BOOST_DESCRIBE_STRUCT(NamedKey, (), (name, role, key_env))
+
+/// docs/server.md describes them.
+struct ServeSettings {
+  std::string host = "127.0.0.1";
+  std::size_t port = 8123;
+  std::string public_url{};
+  std::vector<NamedKey> keys{};
+  std::vector<std::filesystem::path> folders{};
+  std::vector<std::string> notify{};
+  std::size_t workers = 1024;
+  std::size_t max_connections = 4096;
+  std::size_t max_queue = 100'000;
+  std::size_t max_body_mb = 16;
+  std::uint32_t drain_seconds = 30;
+};
+BOOST_DESCRIBE_STRUCT(ServeSettings, (),
+                      (host, port, public_url, keys, folders, notify, workers, max_connections, max_queue, max_body_mb,
+                       drain_seconds))
+
+struct ScheduledRun {
+  std::string graph{};
+  std::string when{};
+  Json input{};  ///< Each scalar as it was typed.
+};
+BOOST_DESCRIBE_STRUCT(ScheduledRun, (), (graph, when, input))
+
 /// The configuration file. docs/configuration.md describes it.
 struct Settings {
   std::filesystem::path db{};
@@ -70,14 +106,16 @@ struct Settings {
   std::map<std::string, McpServer> mcp{};
   std::map<std::string, NotifierSettings> notifiers{};
   std::vector<ListedUrl> urls{};
+  ServeSettings serve{};
+  std::map<std::string, ScheduledRun> schedules{};
   std::filesystem::path ca_file{};
   Profile defaults{};  ///< Once loaded, with the chosen profile laid over it.
   std::map<std::string, Profile> profiles{};
   std::string profile{};
 };
 BOOST_DESCRIBE_STRUCT(Settings, (),
-                      (db, input, graphs, providers, prices, mcp, notifiers, urls, ca_file, defaults, profiles,
-                       profile))
+                      (db, input, graphs, providers, prices, mcp, notifiers, urls, serve, schedules, ca_file, defaults,
+                       profiles, profile))
 
 /// Settings, and the models and servers that they name. Cheap to copy.
 class Config {

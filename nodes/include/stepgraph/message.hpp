@@ -4,8 +4,9 @@
 
 namespace stepgraph {
 
-enum class Role { user, assistant, tool };
-BOOST_DESCRIBE_ENUM(Role, user, assistant, tool)
+/// A `system` message joins the prompt's own `system`, wherever it stands.
+enum class Role { user, assistant, tool, system };
+BOOST_DESCRIBE_ENUM(Role, user, assistant, tool, system)
 
 struct ToolCall {
   std::string id{};

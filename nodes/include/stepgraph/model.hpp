@@ -24,7 +24,9 @@ struct Prompt {
   std::optional<int> max_tokens{};
   std::optional<double> temperature{};
 
-  /// `history` and then `messages`.
+  /// `system`, and after it the text of each system message.
+  [[nodiscard]] std::string instructions() const;
+  /// `history` and then `messages`, without the system messages.
   [[nodiscard]] std::vector<const Message*> turns() const;
 };
 

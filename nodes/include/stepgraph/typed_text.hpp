@@ -20,6 +20,9 @@ namespace stepgraph {
 
 /// `text` as a value of `schema`. Strings need no quotes, and what is not JSON stays a string.
 [[nodiscard]] Json typed_value(const std::string& text, const Json& schema);
+/// `value` with each string replaced by what `map` makes of it and of its part of the schema.
+[[nodiscard]] Json map_strings(const Json& value, const Json& schema,
+                               const std::function<Json(const std::string&, const Json&)>& map);
 /// Makes the paths in `value` absolute from `base`. With `typed`, also reads each string as `schema` says.
 [[nodiscard]] Json interpret(const Json& value, const Json& schema, const std::filesystem::path& base, bool typed);
 

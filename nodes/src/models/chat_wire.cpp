@@ -40,7 +40,8 @@ Json assistant_message(const Message& message, const WireSettings& settings) {
 
 JsonArray encode_messages(const Prompt& prompt, const WireSettings& settings) {
   JsonArray messages;
-  if (!prompt.system.empty()) messages.push_back(JsonObject{{"role", "system"}, {"content", prompt.system}});
+  if (!prompt.instructions().empty())
+    messages.push_back(JsonObject{{"role", "system"}, {"content", prompt.instructions()}});
   // A tool's result can only be text, so images follow the last result as the user's.
   std::vector<std::string> images;
   const auto add_images = [&] {

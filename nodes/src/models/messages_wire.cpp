@@ -83,11 +83,11 @@ WireRequest encode(const Prompt& prompt, const WireSettings& settings, bool stre
     tools.push_back(
         JsonObject{{"name", tool.name}, {"description", tool.description}, {"input_schema", tool.parameters}});
   digest(tools);
-  digest(Json(prompt.system));
+  digest(Json(prompt.instructions()));
   if (!tools.empty()) body["tools"] = std::move(tools);
-  if (!prompt.system.empty()) {
+  if (!prompt.instructions().empty()) {
     // A mark of its own lets other conversations share the tools and system prompt.
-    JsonObject system{{"type", "text"}, {"text", prompt.system}};
+    JsonObject system{{"type", "text"}, {"text", prompt.instructions()}};
     if (settings.caching) system["cache_control"] = cache_mark;
     body["system"] = JsonArray(1, system);
   }

@@ -40,7 +40,7 @@ std::size_t fingerprint(const Prompt& prompt, const std::string& model) {
   std::size_t seed = 0;
   const auto add = [&](std::string_view text) { boost::hash_combine(seed, std::hash<std::string_view>{}(text)); };
   add(model);
-  add(prompt.system);
+  add(prompt.instructions());
   if (!prompt.output_schema.is_null()) add(dump_json(prompt.output_schema));
   for (const ToolSpec& tool : prompt.tools) add(tool.name);
   for (const Message* message : prompt.turns()) {
@@ -87,11 +87,24 @@ Json json_in(std::string_view text) {
 
 }  // namespace
 
+std::string Prompt::instructions() const {
+  std::string text = system;
+  for (const std::span<const Message> part : {history, std::span<const Message>(messages)}) {
+    for (const Message& message : part) {
+      if (message.role == Role::system) text += concat(text.empty() ? "" : "\n\n", message.text);
+    }
+  }
+  return text;
+}
+
 std::vector<const Message*> Prompt::turns() const {
   std::vector<const Message*> all;
   all.reserve(history.size() + messages.size());
-  for (const Message& message : history) all.push_back(&message);
-  for (const Message& message : messages) all.push_back(&message);
+  for (const std::span<const Message> part : {history, std::span<const Message>(messages)}) {
+    for (const Message& message : part) {
+      if (message.role != Role::system) all.push_back(&message);
+    }
+  }
   return all;
 }
 

@@ -36,7 +36,7 @@ std::size_t bytes_of(const Message& message) {
 }
 
 Usage worst_case(const Prompt& prompt, const ModelSettings& settings, double rate) {
-  std::size_t bytes = tokens_per_call + prompt.system.size() + (prompt.tools.empty() ? 0 : tokens_for_tools);
+  std::size_t bytes = tokens_per_call + prompt.instructions().size() + (prompt.tools.empty() ? 0 : tokens_for_tools);
   for (const ToolSpec& tool : prompt.tools) bytes += to_json_text(tool).size();
   if (!prompt.output_schema.is_null()) bytes += tokens_for_tools + dump_json(prompt.output_schema).size();
   for (const Message* message : prompt.turns()) {

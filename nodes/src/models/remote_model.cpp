@@ -1,6 +1,6 @@
 #include "remote_model.hpp"
 
-#include "../log.hpp"
+#include <stepgraph/log.hpp>
 #include "batches.hpp"
 
 namespace stepgraph::detail {

@@ -53,7 +53,7 @@ WireRequest encode(const Prompt& prompt, const WireSettings& settings, bool stre
                                {"strict", is_closed(tool.parameters)}});
   }
   if (!tools.empty()) body["tools"] = std::move(tools);
-  if (!prompt.system.empty()) body["instructions"] = prompt.system;
+  if (!prompt.instructions().empty()) body["instructions"] = prompt.instructions();
   JsonArray input;
   for (const Message* message : prompt.turns()) {
     if (message->role == Role::assistant) {

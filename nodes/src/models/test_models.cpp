@@ -57,7 +57,7 @@ class RecordingModel final : public Model {
 Json as_json(const Prompt& prompt) {
   JsonArray messages;
   for (const Message* message : prompt.turns()) messages.emplace_back(to_json(*message)).as_object().erase("payload");
-  return JsonObject{{"system", prompt.system},
+  return JsonObject{{"system", prompt.instructions()},
                     {"messages", std::move(messages)},
                     {"tools", to_json(std::vector(prompt.tools.begin(), prompt.tools.end()))},
                     {"output_schema", prompt.output_schema}};

@@ -36,7 +36,8 @@ Usage openai_usage(const Json& usage, std::string_view input, std::string_view o
 
 std::string cache_key(const Prompt& prompt) {
   boost::crc_32_type crc;
-  crc.process_bytes(prompt.system.data(), prompt.system.size());
+  const std::string instructions = prompt.instructions();
+  crc.process_bytes(instructions.data(), instructions.size());
   for (const ToolSpec& tool : prompt.tools) crc.process_bytes(tool.name.data(), tool.name.size());
   return concat("stepgraph-", crc.checksum());
 }

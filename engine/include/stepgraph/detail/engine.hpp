@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stepgraph/detail/spec.hpp>
+#include <stepgraph/outline.hpp>
 
 namespace stepgraph::detail {
 
@@ -21,11 +22,11 @@ std::shared_ptr<const Program> rebind(const Program& program, std::shared_ptr<Ch
 const GraphSpec& spec_of(const Program& program);
 const CompileOptions& options_of(const Program& program);
 const std::vector<std::string>& warnings_of(const Program& program);
-std::string draw(const Program& program, DrawFormat format);
+Outline outline(const Program& program);
 
 void invoke(const Program& program, Writes&& input, const RunOptions& options, Into into);
-void resume(const Program& program, const std::string& thread, const Answers& answers, const RunOptions& options,
-            Into into);
+void resume(const Program& program, const std::string& thread, const Answers& answers, Writes&& edit,
+            const Decision& decision, const RunOptions& options, Into into);
 void recover(const Program& program, const std::string& thread, const RunOptions& options, Into into);
 void replay(const Program& program, const std::string& thread, CheckpointId from, const RunOptions& options, Into into);
 void decide(const Program& program, const std::string& request, Verdict verdict, const Json& answer,
@@ -40,6 +41,8 @@ std::string only_question(const Program& program, const std::string& thread);
 
 Writes parse_update(const Program& program, const Json& fields, bool input_only);
 JsonObject input_schema(const Program& program);
+/// Throws `Errc::stale` or `already_decided`, saying why.
+void refuse_unless_open(const Request& request);
 std::string random_id();
 
 }  // namespace stepgraph::detail

@@ -18,20 +18,20 @@ class ThreadRows {
  public:
   ThreadRows(Connection& connection, const std::string& name);
 
-  [[nodiscard]] bool exists() const { return id_ != 0; }
   void commit(const EncodedCommit& encoded);
   void erase();
 
-  [[nodiscard]] StoredThread load();
+  [[nodiscard]] std::optional<StoredThread> load();
   [[nodiscard]] std::vector<Record> lineage(CheckpointId checkpoint);
-  [[nodiscard]] std::vector<Record> records(Page page, bool checkpoints_only);
+  [[nodiscard]] std::vector<Record> records(Page page, LogView view);
   [[nodiscard]] std::vector<Request> requests(const RequestQuery& query);
 
  private:
+  class Backwards;
+
   [[nodiscard]] std::int64_t key(std::int64_t number) const;
   [[nodiscard]] std::int64_t last_key() const;
-  [[nodiscard]] Record read_record(const Rows& row, bool with_state) const;
-  [[nodiscard]] std::optional<Record> find_record(CheckpointId id);
+  [[nodiscard]] Record read_record(const Cursor& row, bool with_state) const;
   void write_info(const ThreadInfo& info);
   void write_request(const Request& request, const std::string& text, std::int64_t sum);
 
@@ -40,6 +40,8 @@ class ThreadRows {
   std::int64_t id_;
 };
 
+/// From a whole row of `threads`.
+[[nodiscard]] ThreadInfo read_thread_info(const Cursor& row);
 [[nodiscard]] std::vector<ThreadInfo> select_threads(Connection& db, const ThreadQuery& query);
 [[nodiscard]] std::vector<Request> select_requests(Connection& db, const RequestQuery& query);
 

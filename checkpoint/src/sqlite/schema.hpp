@@ -6,11 +6,6 @@ namespace stepgraph::detail {
 
 /// "SGph", in the file's header.
 inline constexpr std::int64_t application_id = 0x53477068;
-inline constexpr std::int64_t format_version = 1;
-
-/// A record's or request's key is its thread's id above its own number. That keeps a thread's rows together and in
-/// order without an index, so that a step's commit writes one page.
-inline constexpr int number_bits = 32;
 
 inline constexpr const char* schema = R"(
 CREATE TABLE threads (
@@ -21,7 +16,8 @@ CREATE TABLE threads (
   status TEXT NOT NULL,
   error TEXT NOT NULL,
   created_at INTEGER NOT NULL,
-  updated_at INTEGER NOT NULL
+  updated_at INTEGER NOT NULL,
+  metadata TEXT NOT NULL DEFAULT '{}'
 );
 CREATE INDEX unfinished_threads ON threads (status) WHERE status != 'done';
 CREATE TABLE records (
@@ -45,7 +41,7 @@ CREATE TABLE requests (
   checksum INTEGER NOT NULL,
   request TEXT NOT NULL
 );
-CREATE INDEX open_requests ON requests (key, expires_at) WHERE is_open;
+CREATE INDEX open_requests ON requests (key, expires_at) WHERE is_open = 1;
 CREATE TABLE items (
   address TEXT NOT NULL UNIQUE,
   created_at INTEGER NOT NULL,
@@ -54,6 +50,20 @@ CREATE TABLE items (
   value TEXT NOT NULL
 );
 CREATE INDEX expiring_items ON items (expires_at) WHERE expires_at IS NOT NULL;
+CREATE TABLE entries (
+  number INTEGER PRIMARY KEY,
+  kind TEXT NOT NULL,
+  id TEXT NOT NULL,
+  thread TEXT NOT NULL,
+  work TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  updated_at INTEGER NOT NULL,
+  body TEXT NOT NULL,
+  UNIQUE (id, kind)
+);
+CREATE INDEX entries_of_kinds ON entries (kind);
+CREATE INDEX entries_of_threads ON entries (thread, kind);
+CREATE INDEX waiting_entries ON entries (number) WHERE work != '';
 )";
 
 }  // namespace stepgraph::detail

@@ -1,0 +1,125 @@
+#include <stepgraph/operations.hpp>
+
+#include "../render.hpp"
+#include "assistants.hpp"
+#include "follow.hpp"
+
+namespace stepgraph::host {
+namespace {
+
+using namespace std::chrono_literals;
+
+JsonObject brief(const Service& service, Request request) {
+  request.shown = nullptr;
+  JsonObject shown = parse_json(stored_text(request)).as_object();
+  shown["description"] = describe_request(request);
+  const std::vector<ThreadInfo> threads = service.database->threads({.thread = request.thread});
+  shown["graph"] = threads.empty() ? "" : threads.front().graph;
+  return shown;
+}
+
+void list(Call& call) {
+  const auto status = field<std::string>(call.body, "status", "open");
+  if (status != "open" && status != "all") invalid("status must be open or all");
+  Window window(call.body, 100);
+  const RequestQuery query{.thread = field<std::optional<std::string>>(call.body, "thread_id"),
+                           .open_only = status == "open",
+                           .limit = window.offset + window.limit,
+                           .newest_first = true};
+  JsonArray found;
+  for (const Request& request : call.service.database->requests(query)) {
+    if (window.admits()) found.push_back(brief(call.service, request));
+  }
+  call.reply(found);
+}
+
+void show(Call& call) {
+  const Service& service = call.service;
+  const Request request = find_request(*service.database, call.ids[0]);
+  JsonObject whole = brief(service, request);
+  whole["shown"] = read_shown(*service.database, request);
+  const ServedGraph* served = service.graph_of(service.listing(request.thread));
+  const Outline* node = served != nullptr && request.graph_version == served->hosted.graph.version()
+                            ? served->node_at(request.node)
+                            : nullptr;
+  if (node != nullptr && (request.kind == RequestKind::approval || request.kind == RequestKind::before)) {
+    JsonObject& editable = whole["editable"].emplace_object();
+    for (const std::string& name : node->editable) editable[name] = node->input_schema.at("properties").at(name);
+    if (served->hosted.summary && request.shown.is_null()) whole["summary"] = served->hosted.summary(whole["shown"]);
+  }
+  call.reply(whole);
+}
+
+/// The schema of the place that a JSON pointer names.
+const Json& schema_at(const Json& schema, std::string_view pointer) {
+  if (!pointer.starts_with('/')) return schema;
+  const std::size_t end = std::min(pointer.find('/', 1), pointer.size());
+  const Json& plain = without_null(schema);
+  const Json& named = member(member(plain, "properties"), pointer.substr(1, end - 1));
+  return schema_at(
+      !named.is_null() ? named : member(plain, member(plain, "type") == "array" ? "items" : "additionalProperties"),
+      pointer.substr(end));
+}
+
+/// A decision is queued as a run, so that what follows it survives a crash. It is acknowledged only once it is
+/// recorded.
+template <Action Verdict>
+void decide(Call& call) {
+  Service& service = call.service;
+  const Request request = find_request(*service.database, call.ids[0]);
+  const ServedGraph& served = service.graph(find_thread(*service.database, request.thread).graph);
+  const Outline* node = served.node_at(request.node);
+  JsonObject edits = object_field(call.body, "set");
+  if (!edits.empty() && (node == nullptr || Verdict != Action::approve)) invalid("this decision takes no edits");
+  for (auto& edit : edits)
+    edit.value() = confined(edit.value(), schema_at(node->input_schema, edit.key()), service.config);
+  if (Verdict == Action::answer && (!call.body.is_object() || !call.body.get_object().contains("answer")))
+    invalid("answer is missing");
+  const Json answer_schema = request.kind == RequestKind::in_doubt
+                                 ? JsonObject{{"properties", JsonObject{{"result", request.answer_schema}}}}
+                                 : request.answer_schema;
+
+  RunRecord run = new_run(served, request.thread);
+  if (const std::string assistant = text_member(parse_json(service.listing(request.thread).metadata), "assistant_id");
+      !assistant.empty())
+    run.assistant = assistant;
+  run.order = {.action = Verdict,
+               .fields = std::move(edits),
+               .answer = confined(member(call.body, "answer"), answer_schema, service.config),
+               .request = request.id,
+               .by = call.caller.name,
+               .comment = field<std::string>(call.body, "comment"),
+               .configurable = configurable_of(service, run.assistant),
+               .stream_modes = {"values"}};
+  detail::refuse_unless_open(request);
+  const std::shared_ptr<Feed> feed = service.feeds.of(run.id);
+  service.queue.submit(run, false);
+  if (!await_run(call, run, *feed, Feed::Stage::stored)) return;
+  feed->wait_for(Feed::Stage::ended, 250ms);  // Most runs end at once, and the caller can then see the result.
+
+  const RunRecord after = reload(service, run.id).value_or(run);
+  const Request decided = find_request(*service.database, request.id);
+  if (after.attempt == 0 || decided.status == RequestStatus::expired) {
+    if (after.attempt == 0) service.database->write([&](Catalog& catalog) { catalog.erase("run", run.id); });
+    throw Error(after.error_code.value_or(Errc::stale),
+                after.error.empty() ? "the decision was displaced by another run" : after.error);
+  }
+  call.reply(JsonObject{{"request", brief(service, decided)}, {"run", after.shown()}});
+}
+
+}  // namespace
+
+Routes request_routes() {
+  using enum KeyRole;
+  return {
+      {"GET", "/requests", viewer, list, "List open requests or, with status=all, the audit trail; newest thread first",
+       "status thread_id limit offset"},
+      {"GET", "/requests/{request_id}", viewer, show, "A request, with what it shows and what may be edited"},
+      {"POST", "/requests/{request_id}/approve", approver, decide<Action::approve>,
+       "Open a gate; set has edits by JSON pointer", "comment set"},
+      {"POST", "/requests/{request_id}/reject", approver, decide<Action::reject>, "Refuse a request", "comment"},
+      {"POST", "/requests/{request_id}/answer", approver, decide<Action::answer>,
+       "Answer a question, or settle a doubt", "answer comment"}};
+}
+
+}  // namespace stepgraph::host

@@ -1,0 +1,125 @@
+#include <malloc.h>
+
+#include <iostream>
+#include <stepgraph/log.hpp>
+#include <stepgraph/notify.hpp>
+
+#include "../commands.hpp"
+#include "../interruption.hpp"
+#include "announcer.hpp"
+#include "assistants.hpp"
+#include "crons.hpp"
+#include "relay.hpp"
+
+namespace stepgraph::host {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Does `chore` until the thread is stopped. A fault is logged, and the chore tried again.
+std::jthread every(Duration pause, std::function<void(const std::stop_token&)> chore) {
+  return std::jthread([pause, chore = std::move(chore)](const std::stop_token& stop) {
+    for (Duration wait{}; sleep_unless_stopped(wait, stop);) {
+      try {
+        chore(stop);
+        wait = pause;
+      } catch (const std::exception& error) {
+        detail::log(LogLevel::warning, error.what());
+        wait = 1s;
+      }
+    }
+  });
+}
+
+/// Queues a recovery for each thread whose request has expired or whose wait is over.
+class Timekeeper {
+ public:
+  explicit Timekeeper(Service& service) : service_(service) {}
+
+  void look(Time now) {
+    // One that stays open, as behind a doubt, is not tried again at once.
+    std::erase_if(tried_, [&](const auto& entry) { return now - entry.second > 1min; });
+    for (const Request& request :
+         service_.database->requests({.open_only = true, .expired_by = now, .limit = 1000 + tried_.size()})) {
+      if (!tried_.emplace(request.id, now).second) continue;
+      const detail::Listing thread = service_.listing(request.thread);
+      const ServedGraph* served = service_.graph_of(thread);
+      if (served == nullptr) continue;
+      RunRecord run = new_run(*served, request.thread);
+      run.order = {.action = Action::recover,
+                   .configurable = configurable_of(service_, text_member(parse_json(thread.metadata), "assistant_id"))};
+      run.assistant.clear();
+      service_.queue.submit(run, false, [&](Catalog& catalog) { return active_runs(catalog, run.thread, 1).empty(); });
+    }
+  }
+
+ private:
+  Service& service_;
+  std::map<std::string, Time> tried_;
+};
+
+ServedGraphs served_graphs(Invocation& invocation) {
+  ServedGraphs graphs;
+  for (const HostedGraph& hosted : invocation.graphs()) {
+    const std::string& name = hosted.graph.name();
+    graphs.try_emplace(name, invocation.stored_graph(name), invocation.default_input(name));
+  }
+  return graphs;
+}
+
+}  // namespace
+
+ExitCode serve(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  const Config& config = invocation.config();
+  const ServeSettings& settings = config.settings().serve;
+  const std::string host = arguments.text("host").value_or(settings.host);
+  const std::size_t port = arguments.count("port").value_or(settings.port);
+  if (port > 65535) bad_usage("--port must be at most 65535");
+  for (const std::string& name : settings.notify) check_notifier(config, name);
+
+  std::optional<Service> service;
+  HttpServer http(host, static_cast<int>(port), {settings.max_connections, settings.max_body_mb << 20U},
+                  [&](Exchange& exchange) { dispatch(*service, exchange); });
+  const std::shared_ptr<Database> database = invocation.shared_database();
+  service.emplace(config, database, served_graphs(invocation));
+  adopt_schedules(*service);
+  // Last, so that a start that fails does not make a key that nobody sees.
+  const std::string key = service->keys.ensure_one(*database, arguments.has("new-key"));
+  service->connections = [&] { return http.connections(); };
+  const std::string url =
+      concat("http://", host.find(':') == std::string::npos ? host : '[' + host + ']', ':', http.port());
+
+  invocation.print(JsonObject{{"url", url}, {"key", key.empty() ? Json() : Json(key)}}, [&] {
+    return concat(
+        "Serving at ", url, '\n',
+        key.empty() ? "" : concat("Its key is ", key, "\nKeep it: it is shown only now. --new-key makes another.\n"));
+  });
+
+  Relays relays(*database, service->feeds);
+  Timekeeper timekeeper(*service);
+  const std::jthread lookout = every(100ms, [&](const std::stop_token& /*stop*/) {
+    service->queue.look_around();
+    relays.pass_on();
+    service->feeds.sweep();
+  });
+  const std::jthread clock = every(500ms, [&](const std::stop_token& /*stop*/) {
+    fire_schedules(*service, system_time());
+    timekeeper.look(system_time());
+  });
+  const std::jthread messenger = every(500ms, [&](const std::stop_token& stop) {
+    if (!settings.notify.empty())
+      send_notices(config, *database, settings.public_url.empty() ? url : settings.public_url, stop);
+  });
+  // glibc otherwise keeps the memory of a burst for good.
+  const std::jthread sweeper = every(10s, [](const std::stop_token& /*stop*/) { malloc_trim(0); });
+
+  http.run(stop_on_interrupt());
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(settings.drain_seconds);
+  service->queue.drain(std::chrono::seconds(settings.drain_seconds));
+  while (http.connections() > 0 && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(10ms);
+  service->stateless_runs.request_stop();
+  return exit_ok;
+}
+
+}  // namespace stepgraph::host

@@ -1,0 +1,178 @@
+#include "served_graph.hpp"
+
+#include "../render.hpp"
+#include "fields.hpp"
+
+namespace stepgraph::host {
+namespace {
+
+constexpr std::string_view place_prefix = "message-at-";
+
+bool has_gate(const Outline& node) { return node.requires_approval || std::ranges::any_of(node.nodes, has_gate); }
+
+Role role_named(const std::string& name) {
+  static const std::map<std::string, Role> roles{
+      {"user", Role::user}, {"human", Role::user},    {"assistant", Role::assistant}, {"ai", Role::assistant},
+      {"tool", Role::tool}, {"system", Role::system}, {"developer", Role::system}};
+  if (!roles.contains(name))
+    invalid(concat("a message has the role ", quote(name), "; use user, assistant, system or tool"));
+  return roles.at(name);
+}
+
+void read_content(const Json& content, Message& message) {
+  if (content.is_string()) return void(message.text += content.get_string());
+  if (content.is_null()) return;
+  if (content.is_array()) {
+    for (const Json& part : content.get_array()) read_content(part, message);
+  } else if (member(content, "type") == "text") {
+    message.text += field<std::string>(content, "text");
+  } else if (const Json& image = member(content, "image_url"); !image.is_null()) {
+    message.images.push_back(image.is_string() ? from_json<std::string>(image) : field<std::string>(image, "url"));
+  } else {
+    invalid("a message's content is text, or parts of the types text and image_url");
+  }
+}
+
+Json take_message(const Json& given) {
+  if (given.is_string()) return take_message(JsonObject{{"role", "user"}, {"content", given}});
+  const auto kind = field<std::string>(given, "role", text_member(given, "type"));
+  Message message{.tool_call_id = field<std::string>(given, "tool_call_id"),
+                  .is_error = member(given, "status") == "error",
+                  .id = field<std::string>(given, "id"),
+                  .remove = kind == "remove"};
+  if (message.id.empty()) message.id = new_uuid();
+  if (!message.remove) message.role = role_named(kind);
+  read_content(member(given, member(given, "content").is_null() ? "text" : "content"), message);
+  for (const Json& call : list_member(given, "tool_calls")) {
+    const Json& function = member(call, "function");
+    message.tool_calls.push_back(
+        {field<std::string>(call, "id"), field<std::string>(function.is_null() ? call : function, "name"),
+         function.is_null() ? dump_json(member(call, "args")) : field<std::string>(function, "arguments")});
+  }
+  return to_json(message);
+}
+
+bool goes_by_place(const Json& message) { return text_member(message, "id").starts_with(place_prefix); }
+
+/// The reducer knows messages only by their own ids, so here each gets its place as one, and the list is replaced.
+Json with_places_resolved(const JsonArray& written, const Json& current) {
+  Messages messages = from_json<std::vector<Message>>(current.is_null() ? JsonArray{} : current);
+  for (std::size_t index = 0; Message & message : messages) {
+    if (message.id.empty()) message.id = message_id_at(index);
+    ++index;
+  }
+  messages.reduce(from_json<std::vector<Message>>(written));
+  return JsonObject{{"__overwrite__", to_json(messages)}};
+}
+
+}  // namespace
+
+std::string message_id_at(std::size_t index) { return concat(place_prefix, index); }
+
+Json show_message(const Json& stored, std::size_t index) {
+  const auto message = from_json<Message>(stored);
+  const std::string_view type = message.remove                    ? "remove"
+                                : message.role == Role::user      ? "human"
+                                : message.role == Role::assistant ? "ai"
+                                                                  : name_of(message.role);
+  JsonObject shown{
+      {"type", type}, {"content", message.text}, {"id", message.id.empty() ? message_id_at(index) : message.id}};
+  if (!message.images.empty()) {
+    JsonArray& parts = shown["content"].emplace_array();
+    parts.push_back(JsonObject{{"type", "text"}, {"text", message.text}});
+    for (const std::string& url : message.images)
+      parts.push_back(JsonObject{{"type", "image_url"}, {"image_url", JsonObject{{"url", url}}}});
+  }
+  if (message.role == Role::assistant) {
+    JsonArray& calls = shown["tool_calls"].emplace_array();
+    for (const ToolCall& call : message.tool_calls)
+      calls.push_back(JsonObject{
+          {"id", call.id}, {"name", call.name}, {"args", typed_value(call.arguments, {})}, {"type", "tool_call"}});
+  } else if (message.role == Role::tool) {
+    shown["tool_call_id"] = message.tool_call_id;
+    shown["status"] = message.is_error ? "error" : "success";
+  }
+  return shown;
+}
+
+ServedGraph::ServedGraph(HostedGraph given, JsonObject defaults)
+    : hosted(std::move(given)),
+      default_input(std::move(defaults)),
+      outline(hosted.graph.outline()),
+      input_schema(hosted.graph.input_schema()),
+      assistant_id(uuid_of(outline.name)),
+      needs_approval(has_gate(outline)) {
+  const Json messages = json_schema<Messages>();
+  for (const auto& [name, schema] : outline.input_schema.at("properties").as_object()) {
+    if (schema == messages) message_fields.emplace_back(name);
+    if (&without_null(schema) != &schema) optional_fields.emplace_back(name);
+    const bool is_path =
+        member(without_null(schema), "format") == "path" || member(member(schema, "items"), "format") == "path";
+    if (is_path && member(input_schema.at("properties"), name).is_null()) file_fields.emplace_back(name);
+  }
+}
+
+Json ServedGraph::show(Json values) const {
+  JsonObject& fields = values.as_object();
+  for (const std::string& name : optional_fields) {
+    if (member(values, name).is_null()) fields.erase(name);
+  }
+  for (const std::string& name : message_fields) {
+    if (!member(values, name).is_array()) continue;
+    for (std::size_t index = 0; Json & message : fields[name].get_array()) message = show_message(message, index++);
+  }
+  return values;
+}
+
+JsonObject ServedGraph::take(JsonObject fields) const {
+  for (const std::string& name : message_fields) {
+    Json* given = fields.if_contains(name);
+    if (given == nullptr) continue;
+    if (!member(*given, "__overwrite__").is_null()) given = &given->at("__overwrite__");
+    if (!given->is_array()) *given = JsonArray(1, *given);
+    for (Json& message : given->get_array()) message = take_message(message);
+  }
+  return fields;
+}
+
+Update<Json> ServedGraph::update_from(JsonObject fields, const std::function<Json()>& current) const {
+  for (const std::string& name : message_fields) {
+    Json* written = fields.if_contains(name);
+    if (written != nullptr && written->is_array() && std::ranges::any_of(written->get_array(), goes_by_place))
+      *written = with_places_resolved(written->get_array(), member(current(), name));
+  }
+  return hosted.graph.parse_input(Json(std::move(fields)));
+}
+
+JsonObject ServedGraph::defaults_for(const std::string& schedule) const {
+  if (schedule.empty()) return default_input;
+  if (!scheduled_input.contains(schedule)) invalid(concat("this server has no schedule ", quote(schedule)));
+  return merged(default_input, scheduled_input.at(schedule));
+}
+
+const Outline* ServedGraph::node_at(std::string_view path) const {
+  for (const Outline* graph = &outline;;) {
+    const std::string_view name = path.substr(0, path.find('/'));
+    const auto node = std::ranges::find(graph->nodes, name, &Outline::name);
+    if (node == graph->nodes.end()) return nullptr;
+    graph = &*node;
+    if (name == path) return graph;
+    path.remove_prefix(name.size() + 1);
+  }
+}
+
+JsonArray interrupts_of(std::span<const Request> requests) {
+  JsonArray interrupts;
+  for (const Request& request : requests) {
+    if (request.kind == RequestKind::before || request.kind == RequestKind::after) continue;
+    const Json value = request.kind == RequestKind::question ? request.question
+                                                             : JsonObject{{"kind", name_of(request.kind)},
+                                                                          {"node", request.node},
+                                                                          {"description", describe_request(request)},
+                                                                          {"request", "/requests/" + request.id}};
+    interrupts.push_back(JsonObject{{"id", request.id}, {"value", value}});
+  }
+  return interrupts;
+}
+
+}  // namespace stepgraph::host

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <set>
+#include <stepgraph/host.hpp>
+
+namespace stepgraph::host {
+
+/// A graph, and how its state is spelled in LangGraph's API.
+struct ServedGraph {
+  ServedGraph(HostedGraph given, JsonObject defaults);
+
+  /// The values as the API shows them: empty optionals are absent, and messages are LangChain's.
+  [[nodiscard]] Json show(Json values) const;
+  /// A caller's fields, with messages as the state has them.
+  [[nodiscard]] JsonObject take(JsonObject fields) const;
+  /// Throws `Errc::invalid_input`. `current` gives the thread's values, if a message refers to one of them.
+  [[nodiscard]] Update<Json> update_from(JsonObject fields, const std::function<Json()>& current) const;
+  /// What the configuration gives as input, to any run or to one of this schedule.
+  [[nodiscard]] JsonObject defaults_for(const std::string& schedule) const;
+  /// Null if there is no node at this path.
+  [[nodiscard]] const Outline* node_at(std::string_view path) const;
+
+  HostedGraph hosted;
+  JsonObject default_input;
+  std::map<std::string, JsonObject> scheduled_input;
+  Outline outline;
+  Json input_schema;
+  std::string assistant_id;
+  bool needs_approval;
+  std::vector<std::string> message_fields;
+  std::vector<std::string> optional_fields;
+  std::vector<std::string> file_fields;  ///< Paths that are results and not input.
+};
+
+/// A message with no id of its own goes by its place in the list.
+[[nodiscard]] std::string message_id_at(std::size_t index);
+[[nodiscard]] Json show_message(const Json& stored, std::size_t index);
+
+/// `{id, value}` for each request, but for `interrupt_before` and `interrupt_after`.
+[[nodiscard]] JsonArray interrupts_of(std::span<const Request> requests);
+
+}  // namespace stepgraph::host
