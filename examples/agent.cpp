@@ -1,5 +1,5 @@
 // An agent with two tools, one behind a gate, served by the command line:
-//   STEPGRAPH_MODEL=ollama:llama3.2 example-agent run shop --messages '{"text": "Refund order 17"}' --thread chat
+//   STEPGRAPH_MODEL=ollama:llama3.2 example-agent run shop --messages "Refund order 17" --thread chat
 
 #include <iostream>
 #include <stepgraph/agent.hpp>

@@ -1,6 +1,6 @@
 find_library(CSV_LIBRARY csv REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc GLOBAL)
-find_package(fmt REQUIRED GLOBAL)
+
 
 stepgraph_library(graphs)
 stepgraph_embed(stepgraph_graphs data)

@@ -207,6 +207,40 @@ std::shared_ptr<const Program> rebind(const Program& program, std::shared_ptr<Ch
   return copy;
 }
 
+std::pair<const Graph*, const Node*> Graph::locate(std::string_view route) const {
+  const std::string_view first = route.substr(0, route.find('/'));
+  const std::optional<NodeId> id = find(first);
+  if (!id || *id == end_node || *id == start_node || (first != route && !nodes[*id].inner)) return {};
+  return first == route ? std::pair(this, &nodes[*id]) : nodes[*id].inner->locate(route.substr(first.size() + 1));
+}
+
+std::shared_ptr<const Program> isolate(const Program& program, std::string_view path) {
+  const auto [graph, node] = program.graph->locate(path);
+  if (node == nullptr || *node->input != *graph->state->value)
+    throw Error(Errc::invalid_input,
+                concat("graph ", quote(program.spec.name), " has no node ", quote(path), " that reads the state"));
+  NodeSpec alone = *node;  // NOLINT(cppcoreguidelines-slicing)
+  alone.destinations.clear();
+  alone.on_reject.clear();
+  alone.on_error = nullptr;
+  alone.returns_commands = false;
+  if (alone.body) {
+    alone.body = [body = alone.body](const void* input, Context& context, Output& output) {
+      body(input, context, output);
+      output.go_to.clear();
+      output.to_parent = false;
+    };
+  }
+  CompileOptions options = program.options;
+  options.interrupt_before = options.interrupt_after = {};
+  return compile({.name = concat(program.spec.name, '/', path),
+                  .version = program.spec.version,
+                  .state = graph->state,
+                  .nodes = {alone},
+                  .edges = {{{START}, alone.name, false}}},
+                 std::move(options));
+}
+
 const GraphSpec& spec_of(const Program& program) { return program.spec; }
 const CompileOptions& options_of(const Program& program) { return program.options; }
 const std::vector<std::string>& warnings_of(const Program& program) { return program.warnings; }

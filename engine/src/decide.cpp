@@ -108,16 +108,10 @@ void approve(Session& session, const Request& request, const Decision& decision)
 }
 
 const Node& node_at(const Graph& top, const Request& request) {
-  const Graph* graph = &top;
-  for (std::string_view path = request.node; graph != nullptr;) {
-    const std::string_view name = path.substr(0, path.find('/'));
-    const std::optional<NodeId> node = graph->find(name);
-    if (!node || *node == end_node) break;
-    if (name == path) return graph->nodes[*node];
-    graph = graph->nodes[*node].inner.get();
-    path.remove_prefix(name.size() + 1);
-  }
-  refuse(Errc::graph_mismatch, request, concat("is for ", quote(request.node), ", which the graph no longer has"));
+  const Node* node = top.locate(request.node).second;
+  if (node == nullptr)
+    refuse(Errc::graph_mismatch, request, concat("is for ", quote(request.node), ", which the graph no longer has"));
+  return *node;
 }
 
 /// Finishes a task without running it.

@@ -66,6 +66,8 @@ struct Graph {
   [[nodiscard]] std::string_view name(NodeId node) const {
     return node == end_node ? std::string_view(END) : nodes[node].name;
   }
+  /// The node at a path through subgraphs, and its graph. Both are null if there is none.
+  [[nodiscard]] std::pair<const Graph*, const Node*> locate(std::string_view route) const;
   [[nodiscard]] std::string path_of(NodeId node) const { return concat(path, name(node)); }
 };
 

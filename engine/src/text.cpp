@@ -3,6 +3,7 @@
 #include <clocale>
 #include <cwchar>
 #include <span>
+#include <stepgraph/json.hpp>
 #include <stepgraph/text.hpp>
 
 namespace stepgraph {
@@ -30,6 +31,18 @@ std::string one_line(std::string_view text, std::size_t max_characters) {
   if (characters.size() > max_characters)
     characters.replace(std::max<std::size_t>(max_characters, 1) - 1, std::wstring::npos, L"…");
   return boost::locale::conv::utf_to_utf<char>(characters);
+}
+
+std::vector<std::string_view> split_text(std::string_view text, std::size_t max_bytes) {
+  std::vector<std::string_view> pieces;
+  while (text.size() > max_bytes) {
+    std::size_t cut = text.rfind('\n', max_bytes - 1) + 1;
+    if (cut <= max_bytes / 2) cut = valid_utf8(text.substr(0, max_bytes)).size();
+    pieces.push_back(text.substr(0, cut));
+    text.remove_prefix(cut);
+  }
+  pieces.push_back(text);
+  return pieces;
 }
 
 std::string format_table(TextRows rows, std::string_view indent) {

@@ -217,6 +217,13 @@ Graph operations(const Config& config) {
                              {order_node, END});
 }
 
+Finding classify_review(std::string_view text, std::optional<double> rating) {
+  static const Vocabulary vocabulary;
+  Finding finding{.rating = rating};
+  classify(finding, plain_text(text), vocabulary);
+  return finding;
+}
+
 std::string summarize(const S& state) {
   if (state.files.empty()) return {};
   const Say say{state.language};

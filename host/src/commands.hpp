@@ -28,6 +28,9 @@ ExitCode history(Invocation& invocation);
 ExitCode trace(Invocation& invocation);
 [[nodiscard]] std::string graph_usage(const AnyGraph& graph);
 
+// eval_command.cpp
+ExitCode eval(Invocation& invocation);
+
 // server/serve.cpp
 ExitCode serve(Invocation& invocation);
 

@@ -78,11 +78,16 @@ HostedGraph Invocation::stored_graph(const std::string& name) {
   HostedGraph hosted = graph_named(graphs_, name);
   const std::shared_ptr<Store> store = database(true).store();
   hosted.graph = hosted.graph.with_storage(database_, store);
-  if (!hosted.run.stop.stop_possible()) hosted.run.stop = stop_on_interrupt();
-  if (const auto limit = arguments_.count("recursion-limit"))
-    hosted.run.recursion_limit = static_cast<std::int64_t>(*limit);
-  if (const auto deadline = arguments_.duration("deadline")) hosted.run.deadline = deadline;
+  hosted.run = run_options(hosted);
   return hosted;
+}
+
+RunOptions Invocation::run_options(const HostedGraph& hosted) const {
+  RunOptions run = hosted.run;
+  if (!run.stop.stop_possible()) run.stop = stop_on_interrupt();
+  if (const auto limit = arguments_.count("recursion-limit")) run.recursion_limit = static_cast<std::int64_t>(*limit);
+  if (const auto deadline = arguments_.duration("deadline")) run.deadline = deadline;
+  return run;
 }
 
 HostedGraph Invocation::graph_of_thread(const std::string& thread) {

@@ -22,6 +22,8 @@ class Invocation {
 
   [[nodiscard]] const std::vector<HostedGraph>& graphs() const { return graphs_; }
   [[nodiscard]] const HostedGraph* find_graph(const std::string& name) const;
+  /// The graph's own, with this command's limits and Ctrl-C.
+  [[nodiscard]] RunOptions run_options(const HostedGraph& hosted) const;
   /// The graph of this name, on the database.
   [[nodiscard]] HostedGraph stored_graph(const std::string& name);
   [[nodiscard]] HostedGraph graph_of_thread(const std::string& thread);

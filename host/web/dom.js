@@ -20,10 +20,12 @@ export const link = (route, text) => h("a", { href: `#/${route}` }, text);
 export const section = (title, ...children) => h("section", {}, h("h2", {}, title), children);
 export const folded = (title, ...children) => h("details", {}, h("summary", {}, title), children);
 
+const isShort = (cell) => typeof cell === "string" && cell.length <= 24;
+
 export function table(headings, rows, empty = "None.") {
   if (rows.length === 0) return h("p", { class: "soft" }, empty);
   const head = h("thead", {}, h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading))));
-  const body = rows.map((row) => h("tr", {}, row.map((cell, column) => h("td", { "data-label": headings[column] }, cell))));
+  const body = rows.map((row) => h("tr", {}, row.map((cell, column) => h("td", { "data-label": headings[column], class: isShort(cell) && "short" }, cell))));
   return h("div", { class: "scroll" }, h("table", {}, head, h("tbody", {}, body)));
 }
 

@@ -93,6 +93,8 @@ Json interpret(const Json& value, const Json& schema, const fs::path& base, bool
       return Json(text.empty() || is_url ? text : (base / text).string());
     }
     if (!typed) return Json(text);
+    if (!member(member(plain, "properties"), "text").is_null() && !text.starts_with('{'))
+      return Json(JsonObject{{"text", text}});
     if (member(plain, "type") != "array") return interpret(typed_value(text, plain), plain, base, false);
     const bool is_json = typed_value(text, plain).is_array();
     return interpret(split_list(text, plain), plain, base, !is_json);

@@ -203,6 +203,11 @@ class CompiledGraph {
 
   /// The same graph with its state seen as JSON, for code that serves graphs of many types.
   [[nodiscard]] CompiledGraph<Json> untyped() const { return CompiledGraph<Json>(program_); }
+  /// A graph of one of this one's nodes, such as "billing/pay", which takes any field as input and leads nowhere.
+  /// Throws `Errc::invalid_input` if there is none that reads the state.
+  [[nodiscard]] CompiledGraph<Json> only(std::string_view node) const {
+    return CompiledGraph<Json>(detail::isolate(*program_, node));
+  }
   /// The same graph on other storage.
   [[nodiscard]] CompiledGraph with_storage(std::shared_ptr<Checkpointer> threads,
                                            std::shared_ptr<Store> store = {}) const {

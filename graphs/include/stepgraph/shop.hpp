@@ -17,6 +17,9 @@ namespace stepgraph::shop {
 /// The three in one digest, and then the restock's gate.
 [[nodiscard]] StateGraph<State> operations(const Config& config);
 
+/// One review, by the built-in vocabulary.
+[[nodiscard]] Finding classify_review(std::string_view text, std::optional<double> rating = {});
+
 /// Whatever a run of one of them has found, for a terminal.
 [[nodiscard]] std::string summarize(const State& state);
 

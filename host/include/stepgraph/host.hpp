@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stepgraph/config.hpp>
+#include <stepgraph/eval.hpp>
 #include <stepgraph/stepgraph.hpp>
 
 namespace stepgraph {
@@ -13,12 +14,15 @@ struct HostOptions {
   CompileOptions compile{};
   /// For every run: its context, limits and listener.
   RunOptions run{};
+  /// For `eval`: checks in code, which apply to every case.
+  std::vector<Scorer> scorers{};
 };
 
 struct HostedGraph {
   AnyGraph graph;
   std::function<std::string(const Json& values)> summary;
   RunOptions run;
+  std::vector<Scorer> scorers;
   /// The graph compiled again, with these pauses before and after nodes besides its own.
   std::function<AnyGraph(const std::vector<std::string>&, const std::vector<std::string>&)> with_pauses;
 };
@@ -43,7 +47,7 @@ class Host {
         return graph.compile(std::move(compile)).untyped();
       };
       const std::vector<std::string> none;
-      HostedGraph hosted{with_pauses(none, none), {}, options.run, with_pauses};
+      HostedGraph hosted{with_pauses(none, none), {}, options.run, options.scorers, with_pauses};
       if (options.summary)
         hosted.summary = [summary = options.summary](const Json& values) { return summary(from_json<S>(values)); };
       return hosted;

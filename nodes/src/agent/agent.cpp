@@ -60,11 +60,8 @@ class Agent {
 
   Update<S> run_tool(const ToolTask& task, Context& context, bool approved) {
     tools_.load(context.stop_token());
-    // A deploy may have put the tool behind a gate since this task was sent.
-    const bool ungated = !approved && tools_.needs_approval(task.tool);
     std::vector<Message> result;
-    result.push_back(ungated ? tool_result(task.id, "Not run: this tool now needs approval. Call it again.", true)
-                             : tools_.run(task, context));
+    result.push_back(tools_.run(task, context, approved));
     return update(&S::messages, std::move(result));
   }
 

@@ -62,7 +62,10 @@ bool Toolbox::needs_approval(const std::string& tool) const {
   return found != tools_.end() && found->second.options.requires_approval;
 }
 
-Message Toolbox::run(const ToolTask& task, Context& context) const {
+Message Toolbox::run(const ToolTask& task, Context& context, bool approved) const {
+  // A deploy may have put the tool behind a gate since this task was sent.
+  if (!approved && needs_approval(task.tool))
+    return tool_result(task.id, "Not run: this tool now needs approval. Call it again.", true);
   if (std::string problem = objection(task.tool, [&] { return task.arguments; }); !problem.empty())
     return tool_result(task.id, std::move(problem), true);
   const Tool& tool = tools_.at(task.tool);

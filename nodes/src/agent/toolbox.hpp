@@ -27,7 +27,7 @@ class Toolbox {
   [[nodiscard]] std::string objection(const ToolCall& call) const;
   [[nodiscard]] bool needs_approval(const std::string& tool) const;
   /// Runs the tool, and returns its result or its failure.
-  [[nodiscard]] Message run(const ToolTask& task, Context& context) const;
+  [[nodiscard]] Message run(const ToolTask& task, Context& context, bool approved) const;
 
  private:
   static void add(std::map<std::string, Tool>& tools, Tool tool);

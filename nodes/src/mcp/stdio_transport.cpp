@@ -1,5 +1,4 @@
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include <csignal>
 #include <thread>
 
+#include "../spawn.hpp"
 #include "transport.hpp"
 
 namespace stepgraph::detail {
@@ -16,39 +16,19 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::steady_clock;
 
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
-}
-
-/// Starts the server in a process group of its own, with `socket` as its input and output and no other file of ours
-/// but standard error.
-pid_t spawn(const McpServer& server, const Environment& environment, int socket) {
+/// Starts the server with `socket` as its input and output.
+pid_t start_server(const McpServer& server, const Environment& environment, int socket) {
   std::vector<std::string> names{"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"};
   names.insert(names.end(), server.pass_env.begin(), server.pass_env.end());
   std::vector<std::string> variables;
   for (const std::string& name : names) {
     if (const auto value = environment.get(name)) variables.push_back(concat(name, '=', *value));
   }
-  std::vector<std::string> command = server.command;
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, socket, STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, command.front().c_str(), &files, &attributes, pointers_to(command).data(),
-                                 pointers_to(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0)
-    throw McpError(concat("cannot start ", command.front(), ": ", std::generic_category().message(error)));
-  return child;
+  try {
+    return spawn(server.command, std::move(variables), {socket, socket, STDERR_FILENO});
+  } catch (const std::system_error& error) {
+    throw McpError(error.what());
+  }
 }
 
 /// A socket rather than pipes, since writing to one whose reader has died raises no signal.
@@ -60,7 +40,7 @@ class StdioTransport final : public Transport {
       throw std::system_error(errno, std::generic_category(), "socketpair");
     socket_ = ends[0];
     try {
-      child_ = spawn(server, environment, ends[1]);
+      child_ = start_server(server, environment, ends[1]);
     } catch (...) {
       std::ranges::for_each(ends, close);
       throw;

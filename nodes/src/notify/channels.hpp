@@ -23,7 +23,4 @@ void post_message(const Sending& sending, const Json& message);
 // mail.cpp
 void send_mail(const Sending& sending, const Notice& notice);
 
-/// `text` in pieces of at most `max_bytes`, cut after a line where there is one, and never inside a character.
-[[nodiscard]] std::vector<std::string_view> split_text(std::string_view text, std::size_t max_bytes);
-
 }  // namespace stepgraph::detail

@@ -60,18 +60,6 @@ std::string detail::secret_from(const Config& config, const std::string& variabl
   return *secret;
 }
 
-std::vector<std::string_view> detail::split_text(std::string_view text, std::size_t max_bytes) {
-  std::vector<std::string_view> pieces;
-  while (text.size() > max_bytes) {
-    std::size_t cut = text.rfind('\n', max_bytes - 1) + 1;
-    if (cut <= max_bytes / 2) cut = valid_utf8(text.substr(0, max_bytes)).size();
-    pieces.push_back(text.substr(0, cut));
-    text.remove_prefix(cut);
-  }
-  pieces.push_back(text);
-  return pieces;
-}
-
 void check_notifier(const Config& config, const std::string& name) {
   const NotifierSettings& notifier = settings_of(config, name);
   for (const std::string& variable : {notifier.url_env, notifier.password_env}) {

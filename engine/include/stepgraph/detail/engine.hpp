@@ -19,6 +19,7 @@ enum class Verdict { approve, reject, answer };
 std::shared_ptr<const Program> compile(const GraphSpec& spec, CompileOptions options);
 std::shared_ptr<const Program> rebind(const Program& program, std::shared_ptr<Checkpointer> checkpointer,
                                       std::shared_ptr<Store> store);
+std::shared_ptr<const Program> isolate(const Program& program, std::string_view path);
 const GraphSpec& spec_of(const Program& program);
 const CompileOptions& options_of(const Program& program);
 const std::vector<std::string>& warnings_of(const Program& program);

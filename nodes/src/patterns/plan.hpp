@@ -1,0 +1,18 @@
+#pragma once
+
+#include <stepgraph/planner.hpp>
+
+#include "../agent/toolbox.hpp"
+
+namespace stepgraph::detail {
+
+using StepResults = std::map<std::string, StepResult>;
+
+/// What is wrong with the plan, for the model. Empty if it can run.
+[[nodiscard]] std::string check_plan(std::span<const PlanStep> plan, const StepResults& results, const Toolbox& tools);
+/// The steps that this one waits for.
+[[nodiscard]] std::vector<std::string> needs_of(const PlanStep& step);
+/// Its arguments with the results that they refer to. Throws `Errc::invalid_value` if a result lacks the part.
+[[nodiscard]] Json resolve_arguments(const PlanStep& step, const StepResults& results);
+
+}  // namespace stepgraph::detail
