@@ -154,11 +154,24 @@ void add_analyses(Graph& graph, const Config& config, bool proposes) {
   for (const char* branch : {"sales", "stock", "reviews"}) graph.add_edge(START, branch);
 }
 
-void add_order_gate(Graph& graph) {
-  const auto write_order = [](const S& state, Context& context) {
-    const auto place = [&](std::string_view key) { return place_order(state, context.store(), key); };
-    return update(&S::order_file, context.once("purchase order", place, {.safe_to_repeat = true}));
+Update<S> write_order(const S& state, Context& context) {
+  Time approved_at{};
+  for (const Request& request : context.requests())
+    approved_at = std::max(approved_at, request.decided_at.value_or(Time{}));
+  std::vector<std::string> warnings;
+  const auto place = [&](std::string_view key) {
+    S approved = state;
+    if (const std::vector<std::string> struck = strike_ordered(approved, context.store(), key); !struck.empty())
+      warnings.push_back(mention(Say{state.language}("Left out, since another run has ordered them meanwhile",
+                                                     "別の実行で発注済みのため除いた SKU"),
+                                 struck));
+    return place_order(approved, context.store(), key, std::chrono::floor<std::chrono::days>(approved_at));
   };
+  Update<S> writes = update(&S::order_file, context.once("purchase order", place, {.safe_to_repeat = true}));
+  return writes.set(&S::warnings, {warnings.begin(), warnings.end()});
+}
+
+void add_order_gate(Graph& graph) {
   graph.add_node(order_node, write_order,
                  {.requires_approval = true, .editable = {"proposal"}, .safe_to_repeat = true});
 }

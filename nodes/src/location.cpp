@@ -79,12 +79,17 @@ bool Location::is_url() const {
 Location Location::redacted() const {
   if (!is_url()) return *this;
   std::optional<urls::url> url = parse(text_);
-  return url ? std::string(url->remove_userinfo().remove_query().remove_fragment().buffer()) : "a malformed URL";
+  if (!url) return "a malformed URL";
+  // A share link has its secret in the path, so of that only a file's name stays.
+  const fs::path path = std::string(url->encoded_path());
+  const bool names_a_file = path.has_extension() && path.extension().string().size() <= 6;
+  return concat(url->scheme(), "://", std::string(url->encoded_host_and_port()), "/...",
+                names_a_file ? '/' + path.filename().string() : "");
 }
 
 std::string Location::file_name() const {
   const fs::path path = redacted().text();
-  return path.has_filename() ? path.filename().string() : path.string();
+  return path.has_filename() && path.filename() != "..." ? path.filename().string() : path.string();
 }
 
 const ListedUrl* find_listed(const Config& config, const std::string& url) {

@@ -66,6 +66,21 @@ TEST_CASE_FIXTURE(Shop, "overlapping exports count once, and a later refund does
   CHECK(report_on({by_day + "2027-01-01,5,£5\n2027-01-02,1,£1\n", by_day + "2027-01-02,7,£7\n"}).total->units == 12);
 }
 
+TEST_CASE_FIXTURE(Shop, "two channels may use the same order ids, and what counts once is told") {
+  const std::string first = priced_header + "2026-12-01,TEA,1,2,GBP,1001\n";
+  const S channels = report_on({first, priced_header + "2026-12-20,MUG,1,3,GBP,1001\n"});
+  CHECK((channels.total->units == 2 && channels.total->orders == 2));
+  const S zones = report_on({first, priced_header + "2026-12-02,TEA,1,2,GBP,1001\n"});
+  CHECK((zones.total->units == 1 && warns(zones, "count once")));
+}
+
+TEST_CASE_FIXTURE(Shop, "a plain table's statuses and negative amounts are heeded") {
+  const S values = report(
+      "date,sku,quantity,amount,currency,status\n2027-01-01,A,1,10,GBP,paid\n2027-01-01,A,1,20,GBP,Refunded\n"
+      "2027-01-01,A,1,40,GBP,failed\n2027-01-01,A,1,80,GBP,Cancelled by buyer\n2027-01-01,A,1,-5,GBP,\n");
+  CHECK((values.total->revenue == Money{{"GBP", "30.00"}} && values.total->refunds == Money{{"GBP", "25.00"}}));
+}
+
 TEST_CASE_FIXTURE(Shop, "days are as written, or in the shop's zone where a time says which zone it is in") {
   const std::string sales =
       sales_header + "2027-01-01 23:30:00 -0700,A,1\n2027-01-02T05:00:00Z,B,2\n2027-01-02 1:00 AM,C,4\n";
@@ -117,7 +132,9 @@ TEST_CASE_FIXTURE(Shop, "a file may be a URL, whose secrets are neither stored n
   });
   const auto fetch = [&](const std::string& path) {
     return shop::daily_report(config).compile(storage).invoke(
-        sg::update(&S::sales, {server.url() + path + "?token=" + secret}).set(&S::out, folder / "out"), on_t);
+        sg::update(&S::sales, {sg::concat(server.url(), path, '/', secret, "?token=", secret)})
+            .set(&S::out, folder / "out"),
+        on_t);
   };
   CHECK_ERROR(fetch("/export"), invalid_input, "list it under `urls`");
   CHECK(elsewhere.seen().empty());

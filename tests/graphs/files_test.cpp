@@ -57,6 +57,9 @@ TEST_CASE_FIXTURE(Shop, "what is ambiguous is asked about, and the answer is use
   CHECK_ERROR(run(dates, stock), invalid_input, "--date-order");
   CHECK(sg::format_date(run(dates, stock, sg::update(&S::date_order, shop::DateOrder::mdy)).values.as_of) ==
         "2027-01-02");
+  const std::string short_years = sales_header + "26/12/31,TEA,1\n27/01/01,TEA,1\n";
+  CHECK_ERROR(run(short_years, stock), invalid_input, "2031-12-26, which is in the future");
+  CHECK(run(short_years, stock, sg::update(&S::date_order, shop::DateOrder::ymd)).values.as_of == day_of(0));
   const std::string numbers = "sku;available\nTEA;2.000\n";
   CHECK_ERROR(run(sales_header + daily("TEA", 1, 0, 0), numbers), invalid_input, "may mean 2 or 2000");
   CHECK(run(sales_header + daily("TEA", 1, 0, 0), numbers, sg::update(&S::decimal_mark, shop::DecimalMark::comma))

@@ -134,6 +134,41 @@ TEST_CASE_FIXTURE(Shop, "what is pending or approved is not proposed again, and 
   CHECK(contains(on_day(57 + 15).values.proposal.at(0).reason, "an order of 5 was due on 2027-03-13"));
 }
 
+TEST_CASE_FIXTURE(Shop, "an order holds from its approval, whatever days the data covers") {
+  const auto up_to = [&](int day) { return run(sales_header + daily("TEA", 2, -90, day), "sku,available\nTEA,0\n"); };
+  const auto first = up_to(-31);
+  CHECK(up_to(-32).values.proposal.empty());
+  graph.approve(request_of(first));
+  CHECK(up_to(0).values.proposal.empty());
+  CHECK(up_to(15).values.proposal.size() == 1);
+}
+
+TEST_CASE_FIXTURE(Shop, "two runs that failed before their gates do not both order") {
+  std::atomic<int> status = 404;
+  const MockServer chat([&](Exchange& exchange) { exchange.reply(status, "ok"); });
+  config = sg::Config({.notifiers = {{"team", {.kind = sg::Channel::slack, .url = chat.url()}}}}, isolated());
+  graph = shop::inventory_alert(config).compile(storage);
+  const auto input = with_files(sales_header + daily("TEA", 2, -30, 0), "sku,available\nTEA,0\n", "");
+  for (const char* thread : {"a", "b"}) CHECK_ERROR(graph.invoke(input, {.thread = thread}), node_failed, "404");
+  status = 200;
+  const auto a = graph.resume("a");
+  const auto b = graph.resume("b");
+  CHECK(!graph.approve(request_of(a)).values.order_file.empty());
+  const S late = graph.approve(request_of(b)).values;
+  CHECK((late.order_file.empty() && warns(late, "another run has ordered")));
+}
+
+TEST_CASE_FIXTURE(Shop, "a new product that sells daily is measured from its first day") {
+  const auto result = run(sales_header + daily("OLD", 1, -90, 0) + daily("NEW", 30, -3, 0), "sku,available\nNEW,40\n");
+  CHECK(result.values.alerts.at(0).days_of_cover < 2);
+}
+
+TEST_CASE_FIXTURE(Shop, "a listing that Amazon does not fulfil raises no alert from the FBA report") {
+  const std::string stock = "sku,afn-listing-exists,afn-fulfillable-quantity\nTEA,No,0\nMUG,Yes,0\n";
+  const auto result = run(sales_header + daily("TEA", 2, -9, 0) + daily("MUG", 2, -9, 0), stock);
+  CHECK((result.values.alerts.size() == 1 && result.values.alerts[0].sku == "MUG"));
+}
+
 TEST_CASE_FIXTURE(Shop, "a report with no dates needs its period") {
   const std::string report = "(Child) ASIN,SKU,Units Ordered,Ordered Product Sales\nB01,TEA,60,$600.00\n";
   CHECK_ERROR(run(report, "sku,available\nTEA,0\n"), invalid_input, "--period");

@@ -20,6 +20,10 @@ TEST_CASE_FIXTURE(Shop, "hazards are found at any rating, by whole words, and no
                         "It didn't last and caught on fire",
                         "It won&#39;t heat<br />it sparked",
                         "Not safe",
+                        "Would not get - choking hazard",
+                        "My son swallowed a magnet",
+                        "発火するかもしれない",
+                        "煙が出たのでつかえない",
                         "本体から煙が出ました",
                         "熱くて持てません",
                         "ｼｮｰﾄしました",
@@ -32,6 +36,9 @@ TEST_CASE_FIXTURE(Shop, "hazards are found at any rating, by whole words, and no
                          "It doesn’t overheat",
                          "Works with my Fire TV",
                          "Great smoke flavor",
+                         "It sparks her imagination",
+                         "消臭効果があります",
+                         "虫除けに使います",
                          "熱くならないので安心",
                          "発火の心配はありません",
                          "白熱した演奏",
@@ -84,6 +91,13 @@ TEST_CASE_FIXTURE(Shop, "a review is new until its alert has gone out, with an i
   CHECK(monitor(first + review("b", 5, "Good") + review("", 1, "")).findings.size() == 1);
   CHECK(monitor(first, sg::update(&S::shop, "another").set(&S::notify, shop::Codes{"none"})).findings.size() == 2);
   CHECK_ERROR(monitor(first, sg::update(&S::notify, shop::Codes{"nobody"})), invalid_input, "no notifier");
+}
+
+TEST_CASE_FIXTURE(Shop, "an edited review is read again") {
+  CHECK(monitor(reviews_header + review("a", 5, "Great")).findings.empty());
+  const std::string edited = reviews_header + review("a", 5, "Great. Update: it caught fire");
+  CHECK(ids_of(monitor(edited)) == Strings{"a"});
+  CHECK(monitor(edited).findings.empty());
 }
 
 TEST_CASE_FIXTURE(Shop, "a seller's own vocabulary adds terms and silences others") {

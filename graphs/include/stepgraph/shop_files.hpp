@@ -71,7 +71,9 @@ struct Format {
   ByColumn only{};        ///< Other rows are not counted.
   ByColumn skip{};        ///< These rows are not counted.
   ByColumn skip_order{};  ///< Nor is any other row of their orders.
-  ByColumn refund{};      ///< These are refunds. Without such a rule, a negative quantity is one.
+  ByColumn refund{};      ///< These are refunds. Without such a rule, a negative quantity or amount is one.
+  ByColumn refunded{};    ///< These sales were refunded in full, which no other row says.
+  ByColumn elsewhere{};   ///< The stock of these rows is kept elsewhere, so it raises no alert.
 
   SalesRows rows = SalesRows::order_lines;
   std::string currency{};
@@ -81,11 +83,11 @@ struct Format {
 };
 BOOST_DESCRIBE_STRUCT(Format, (),
                       (name, kind, columns, optional, summed, locations_after, unless, only, skip, skip_order, refund,
-                       rows, currency, priced_lines_only, fold_sku_case, bare_quotes))
+                       refunded, elsewhere, rows, currency, priced_lines_only, fold_sku_case, bare_quotes))
 
 /// For dates such as 01/02/2027, where the file itself does not show which it is.
-enum class DateOrder { dmy, mdy };
-BOOST_DESCRIBE_ENUM(DateOrder, dmy, mdy)
+enum class DateOrder { dmy, mdy, ymd };
+BOOST_DESCRIBE_ENUM(DateOrder, dmy, mdy, ymd)
 
 /// For numbers such as 1.234, where the file itself does not show which it is.
 enum class DecimalMark { point, comma };

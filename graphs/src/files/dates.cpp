@@ -105,14 +105,15 @@ std::optional<std::chrono::minutes> read_offset(std::string_view zone) {
 
 }  // namespace
 
-Readings<Date> read_date(std::string_view typed) {
+Readings<Date> read_date(std::string_view typed, bool year_first) {
   const std::string narrow = is_ascii(typed) ? "" : normalized(typed, Form::compatible);
   const std::string_view cell = narrow.empty() ? typed : narrow;
   const auto only = [](std::optional<Date> date) { return Readings<Date>{date, date}; };
   if (const auto time = read_unix_time(cell)) return only(std::chrono::floor<std::chrono::days>(*time));
   const DateParts parts = split_date(cell);
   if (parts.size() < 3) return {};
-  if (parts[0].digits == 4) return only(make_date(parts[0], parts[1], parts[2]));
+  if (parts[0].digits == 4 || (year_first && parts[2].digits <= 2))
+    return only(make_date(parts[0], parts[1], parts[2]));
   if (parts[0].digits == 0) return only(make_date(parts[2], parts[0], parts[1]));
   // Nobody writes the month first between points.
   const bool day_first = parts[1].digits == 0 || cell.substr(parts[0].digits).starts_with('.');

@@ -7,7 +7,7 @@
 namespace stepgraph::shop {
 
 /// With the day first, and with the month first. The day is the one written, or that of a Unix time in UTC.
-[[nodiscard]] Readings<Date> read_date(std::string_view typed);
+[[nodiscard]] Readings<Date> read_date(std::string_view typed, bool year_first = false);
 
 struct TimeOfDay {
   std::chrono::seconds since_midnight;

@@ -195,7 +195,7 @@ std::vector<std::int64_t> Table::known_counts(Column column) {
 }
 
 Date Table::written_date() {
-  const auto [day_first, month_first] = read_date(text(Column::date));
+  const auto [day_first, month_first] = read_date(text(Column::date), date_order_ == DateOrder::ymd);
   if (!day_first && !month_first) fail(Column::date, "is not a date; write it like 2027-01-31");
   if (day_first != month_first && !date_order_) {
     Evidence evidence;

@@ -16,8 +16,10 @@ std::pair<std::string, int> most_reported(const std::vector<Finding>& findings, 
 }
 
 void act_on_hazards(const State& state, const Say& say, Actions& actions) {
-  const auto [sku, count] = most_reported(state.findings, true);
+  const auto [most, most_count] = most_reported(state.findings, true);
+  const auto count = std::ranges::count_if(state.findings, &Finding::safety);
   if (count == 0) return;
+  const std::string sku = count > most_count ? say("{} and others", "{} など", most) : most;
   actions.push_back(
       say("Read the safety reports on {} ({}) today, contact the buyers, and consider pausing the listing.",
           "{} の安全に関する報告（{} 件）を本日中に確認し、購入者への連絡と販売の一時停止を検討してください。",

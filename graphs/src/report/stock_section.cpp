@@ -12,7 +12,8 @@ void add_alerts(Document& document, const State& state) {
   const Say& say = document.say;
   if (state.alerts.empty())
     return void(document.parts.emplace_back(
-        D::Paragraph{say("Nothing in demand runs out within 7 days.", "7日以内に欠品する商品はありません。")}));
+        D::Paragraph{say("Of the SKUs with both sales and known stock, none runs out within 7 days.",
+                         "売上と在庫数の両方がある SKU に、7日以内に欠品するものはありません。")}));
   const auto critical = std::ranges::count(state.alerts, Severity::critical, &StockAlert::urgency);
   document.parts.emplace_back(
       D::Paragraph{say("SKUs that are out, or run out within 3 days: {}. Within 7 days: {} more.",

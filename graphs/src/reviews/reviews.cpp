@@ -1,6 +1,7 @@
 #include "reviews.hpp"
 
 #include <boost/crc.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <ranges>
 #include <stepgraph/text.hpp>
@@ -42,8 +43,9 @@ Marks seen_marks(const Reading& reading) {
 
 struct Review {
   Finding finding;
-  std::uint64_t mark = 0;
-  std::string text;  ///< Kept only if a model may want it.
+  std::uint64_t identity = 0;  ///< The same in every export.
+  std::uint64_t mark = 0;      ///< Changes with the rating and the words, so that an edited review is read again.
+  std::string text;            ///< Kept only if a model may want it.
 };
 
 std::optional<double> read_rating(Table& table) {
@@ -52,8 +54,19 @@ std::optional<double> read_rating(Table& table) {
   return rating ? std::optional(rating->real()) : std::nullopt;
 }
 
-/// `in_file` has the marks so far, by which the same words twice on one day become two reviews.
-Review read_review(Table& table, Marks& in_file) {
+/// Tells apart rows of one file that have the same mark: they are several reviews.
+class Repeats {
+ public:
+  std::uint64_t distinct(std::uint64_t mark) {
+    const int before = counts_[mark]++;
+    return before == 0 ? mark : mark_of(concat(spell(mark), before));
+  }
+
+ private:
+  boost::unordered_flat_map<std::uint64_t, int> counts_;
+};
+
+Review read_review(Table& table, Repeats& repeats) {
   if (table.has(Column::rating) && !table.reaches(Column::rating)) table.fail(Column::rating, "");
   Review review{.finding = {.id = std::string(table.text(Column::id)),
                             .sku = one_line(table.text(Column::sku)),
@@ -61,14 +74,11 @@ Review read_review(Table& table, Marks& in_file) {
                 .text = plain_text(concat(table.text(Column::headline), '\n', table.text(Column::text)))};
   Finding& finding = review.finding;
   if (!table.text(Column::date).empty()) finding.date = table.date();
-  if (!finding.id.empty()) {
-    review.mark = mark_of(concat(finding.id, '\n', finding.sku));
-  } else {
-    review.mark = mark_of(concat(finding.sku, '\n', finding.date ? format_date(*finding.date) : "", '\n',
-                                 std::llround(10 * finding.rating.value_or(0)), '\n', keyword(review.text)));
-  }
-  // Two rows of one file are two reviews, even under one id.
-  while (!in_file.insert(review.mark).second) review.mark = mark_of(concat(spell(review.mark), keyword(review.text)));
+  const std::string name =
+      concat(finding.id, '\n', finding.sku, '\n', finding.id.empty() && finding.date ? format_date(*finding.date) : "");
+  review.mark = repeats.distinct(
+      mark_of(concat(name, '\n', std::llround(10 * finding.rating.value_or(0)), '\n', keyword(review.text))));
+  review.identity = finding.id.empty() ? review.mark : repeats.distinct(mark_of(name));
   if (finding.id.empty()) finding.id = spell(review.mark);
   return review;
 }
@@ -106,21 +116,20 @@ std::vector<Review> read_files(std::span<const Export> files, const Reading& rea
   const Export own_file{std::make_shared<std::filesystem::path>(own), own, ""};
   const Vocabulary vocabulary(own.empty() ? nullptr : &own_file);
   std::vector<Review> reviews;
-  Marks in_later_files;
+  Marks known;
   for (const Export& file : files | std::views::reverse) {
     Table table(file, find_layout(file, FileKind::reviews, reading.input.formats), reading);
-    Marks in_file;
+    Repeats repeats;
     while (table.next_row()) {
       if (table.is_skipped()) continue;
-      Review review = read_review(table, in_file);
-      if (in_later_files.contains(review.mark)) continue;
+      Review review = read_review(table, repeats);
+      if (!known.insert(review.identity).second) continue;
       if (!seen.contains(review.mark)) classify(review.finding, trim(review.text), vocabulary);
       const bool is_wanted = options.max_candidates > 0 && !seen.contains(review.mark);
       review.text = is_wanted ? one_line(trim(review.text), max_candidate_characters) : std::string();
       review.text.shrink_to_fit();
       reviews.push_back(std::move(review));
     }
-    in_later_files.insert(in_file.begin(), in_file.end());
     remarks.files.insert(remarks.files.begin(), table.summary());
     if (!table.has(Column::rating)) {
       remarks.warnings.push_back(reading.say("{} has no rating column, so its reviews are sorted by their words alone.",

@@ -56,7 +56,7 @@ std::string simplified(std::string_view typed, std::string_view kept = "") {
       text += static_cast<char>(c | ' ');
     } else if (is_digit(c) || !is_ascii(c) || kept.find(c) != std::string_view::npos) {
       text += c;
-    } else if (c == ',' || c == ';' || c == ':' || c == '.') {
+    } else if (std::string_view(",;:.(").find(c) != std::string_view::npos || (c == '-' && rest.starts_with(' '))) {
       text += clause_end;
     } else if (c != '\'' && !text.empty() && text.back() != ' ') {
       text += ' ';
@@ -184,7 +184,10 @@ void Vocabulary::extend(std::string_view text, std::size_t at, std::uint32_t nod
 /// Japanese negates after the word, with only its inflection, in hiragana, in between.
 bool Vocabulary::is_negated_afterwards(std::string_view rest) const {
   constexpr int max_inflection = 9;
+  // After these, a negation is about something else ("so I cannot use it"), or means "might".
+  constexpr std::array turns{"ので"sv, "から"sv, "せい"sv, "ため"sv, "けど"sv, "なんて"sv, "かも"sv, "かね"sv};
   for (int skipped = 0; skipped <= max_inflection; ++skipped, rest.remove_prefix(3)) {
+    if (take(rest, turns)) break;
     if (std::ranges::any_of(late_negators_, [&](const std::string& word) { return rest.starts_with(word); }))
       return true;
     // The conjunctive て starts a new statement: "got hot, and will not work".

@@ -67,6 +67,7 @@ class FileReader {
       : table_(file, std::move(layout), reading),
         format_(table_.format()),
         refund_(format_.refund),
+        refunded_(format_.refunded),
         skip_order_(format_.skip_order),
         preferred_(reading.input.currency),
         fallback_(names.currency(!format_.currency.empty() ? upper_case(format_.currency)
@@ -101,7 +102,10 @@ class FileReader {
     if (overlap_ != nullptr && has_identity) overlap_->claim(entry, format_.rows);
     if (!counts) return;
     book_.entries.push_back(entry);
-    if (entry.kind == Kind::sale) add_amount(entry, Column::discount, Kind::discount);
+    if (entry.kind != Kind::sale) return;
+    add_amount(entry, Column::discount, Kind::discount);
+    entry.kind = Kind::refund;
+    if (refunded_.matches(table_)) book_.entries.push_back(entry);
   }
 
   std::uint16_t read_currency() {
@@ -147,18 +151,19 @@ class FileReader {
   /// Returns whether the line counts.
   bool read_line(Entry& entry) {
     const std::optional<std::int64_t> given = table_.has(Column::quantity) ? table_.count(Column::quantity) : 1;
-    const bool is_refund =
-        refund_.empty() ? given.value_or(0) < 0 && format_.rows != SalesRows::totals : refund_.matches(table_);
+    const std::optional<Decimal> price = money(entry, Column::price);
+    const std::optional<Decimal> amount = price ? std::nullopt : money(entry, Column::amount);
+    const bool is_negative = given.value_or(0) < 0 || price.value_or(amount.value_or(Decimal{})) < Decimal{};
+    const bool is_refund = refund_.empty() ? is_negative && format_.rows != SalesRows::totals : refund_.matches(table_);
     if (!given && !is_refund) table_.fail(Column::quantity, "");
     entry.kind = is_refund ? Kind::refund : Kind::sale;
     entry.quantity = static_cast<std::int32_t>(is_refund ? std::abs(given.value_or(0)) : *given);
 
-    const std::optional<Decimal> price = money(entry, Column::price);
     if (format_.priced_lines_only) {
       if (!price && table_.has(Column::price)) table_.fail(Column::price, "");
       if (entry.quantity <= 0 || price <= Decimal{}) return false;
     }
-    const std::optional<Decimal> value = price ? *price * entry.quantity : money(entry, Column::amount);
+    const std::optional<Decimal> value = price ? *price * entry.quantity : amount;
     entry.value = {is_refund ? std::abs(value.value_or(Decimal{}).units) : value.value_or(Decimal{}).units};
     entry.is_unpriced = !value;
     if (table_.has(Column::sku) || table_.has(Column::handle)) entry.product = names_.product(table_);
@@ -205,6 +210,7 @@ class FileReader {
   Table table_;
   const Format& format_;
   Table::Rule refund_;
+  Table::Rule refunded_;
   Table::Rule skip_order_;
   std::string preferred_;
   std::uint16_t fallback_;
@@ -260,11 +266,18 @@ Book read_sales(std::span<const Export> files, const Reading& reading) {
           say("{} lists payments: its days are those on which orders were paid out, not placed.",
               "{} は取引レポートです。日付は注文日ではなく計上日です。", read.name));
     }
+    const std::size_t entries = book.entries.size();
     if (const std::size_t shared = files.size() > 1 ? overlap.settle(book, first, rows) : 0; shared > 0) {
       book.remarks.warnings.push_back(
           say("{} shares {} days with another file, in different rows with no order ids. Both were counted.",
               "{} は別のファイルと {} 日分重なりますが、注文番号がなく行の内容も異なるため、両方を集計しました。",
               read.name, shared));
+    }
+    if (const std::size_t repeated = entries - book.entries.size(); repeated > 0) {
+      book.remarks.warnings.push_back(
+          say("{} overlaps another file: {} of its sales, discounts and refunds are there too, and count once.",
+              "{} は別のファイルと重なります。重複する売上・割引・返金 {} 件は一度だけ集計しました。", read.name,
+              repeated));
     }
   }
   return book;

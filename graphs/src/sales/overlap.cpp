@@ -1,7 +1,7 @@
 #include "overlap.hpp"
 
 #include <boost/container_hash/hash.hpp>
-#include <set>
+#include <ranges>
 
 namespace stepgraph::shop {
 namespace {
@@ -52,26 +52,42 @@ std::size_t settle_anonymous_rows(Book& book, std::size_t first) {
   return 0;
 }
 
+/// A refund that is a row of its own may come in a later export than its sale, which it must not displace.
+bool is_own_refund(const Entry& entry) { return entry.kind == Entry::Kind::refund && entry.product != 0; }
+
+std::uint64_t key_of(const Entry& entry, SalesRows rows) {
+  return rows == SalesRows::totals ? hash_of(number_of(entry.day), entry.product, entry.currency)
+                                   : hash_of(entry.order, number_of(entry.day), is_own_refund(entry));
+}
+
+std::uint64_t line_key(const Entry& entry, int days_later) {
+  return hash_of(entry.product, entry.order, number_of(entry.day) + days_later, entry.kind);
+}
+
 }  // namespace
 
-std::uint64_t Overlap::key_of(const Entry& entry, SalesRows rows) {
-  if (rows == SalesRows::totals) return hash_of(number_of(entry.day), entry.product, entry.currency);
-  // A refund that is a row of its own may come in a later export than its sale, which it must not displace.
-  const bool is_own_refund = entry.kind == Entry::Kind::refund && entry.product != 0;
-  if (!is_own_refund && rows == SalesRows::order_lines) return entry.order;
-  return hash_of(entry.order, number_of(entry.day), is_own_refund);
+void Overlap::claim(const Entry& entry, SalesRows rows) {
+  fresh_.insert(key_of(entry, rows));
+  if (rows == SalesRows::order_lines && !is_own_refund(entry)) fresh_.insert({entry.order, line_key(entry, 0)});
+}
+
+bool Overlap::repeats(const Entry& entry, SalesRows rows) const {
+  if (rows == SalesRows::totals ? entry.day == undated : entry.order == 0) return false;
+  if (claimed_.contains(key_of(entry, rows))) return true;
+  if (rows == SalesRows::payments) return entry.kind != Entry::Kind::refund && claimed_.contains(entry.order);
+  // Exports in two time zones may put one order on neighbouring days.
+  return rows == SalesRows::order_lines &&
+         (claimed_.contains(line_key(entry, -1)) || claimed_.contains(line_key(entry, 1)));
 }
 
 std::size_t Overlap::settle(Book& book, std::size_t first, SalesRows rows) {
-  const auto repeats = [&](const Entry& entry) {
-    if (rows == SalesRows::totals ? entry.day == undated : entry.order == 0) return false;
-    const bool was_ordered =
-        rows == SalesRows::payments && entry.kind != Entry::Kind::refund && claimed_.contains(entry.order);
-    return was_ordered || claimed_.contains(key_of(entry, rows));
-  };
-  book.entries.erase(
-      std::remove_if(book.entries.begin() + static_cast<std::ptrdiff_t>(first), book.entries.end(), repeats),
-      book.entries.end());
+  const auto own = book.entries.begin() + static_cast<std::ptrdiff_t>(first);
+  const auto end = std::remove_if(own, book.entries.end(), [&](const Entry& entry) { return repeats(entry, rows); });
+  // An id that is known from another day is another shop's or channel's, and so another order.
+  for (Entry& entry : std::ranges::subrange(own, end)) {
+    if (rows == SalesRows::order_lines && claimed_.contains(entry.order)) entry.order = hash_of(entry.order, first);
+  }
+  book.entries.erase(end, book.entries.end());
   claimed_.insert(fresh_.begin(), fresh_.end());
   fresh_.clear();
   return settle_anonymous_rows(book, first);

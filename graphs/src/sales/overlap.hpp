@@ -10,13 +10,13 @@ namespace stepgraph::shop {
 class Overlap {
  public:
   /// Notes a row, counted or not, that has an order id or is a day's total.
-  void claim(const Entry& entry, SalesRows rows) { fresh_.insert(key_of(entry, rows)); }
+  void claim(const Entry& entry, SalesRows rows);
   /// Removes the repeats among the book's entries from `first` on, which are those of one file. Returns how many days
   /// it shares with other files in rows that cannot be told apart from repeats, and that stay.
   std::size_t settle(Book& book, std::size_t first, SalesRows rows);
 
  private:
-  static std::uint64_t key_of(const Entry& entry, SalesRows rows);
+  [[nodiscard]] bool repeats(const Entry& entry, SalesRows rows) const;
 
   boost::unordered_flat_set<std::uint64_t> claimed_;
   boost::unordered_flat_set<std::uint64_t> fresh_;

@@ -62,7 +62,9 @@ Series daily_units(const Ledger& ledger, const std::vector<Date>& calendar) {
     on_sale = std::max(on_sale, age + 1);
   }
   // One sale yesterday is not one sale a day: only a product that sells often is measured from its first sale.
-  if (selling_days(series) >= days_of_an_established_seller) series.resize(std::min(on_sale, series.size()));
+  const std::size_t sold = selling_days(series);
+  if (sold >= days_of_an_established_seller || (sold >= 3 && sold == on_sale))
+    series.resize(std::min(on_sale, series.size()));
   return series;
 }
 
@@ -70,7 +72,7 @@ Series daily_units(const Ledger& ledger, const std::vector<Date>& calendar) {
 std::size_t silence_of(std::span<const double> series) {
   const auto quiet =
       static_cast<std::size_t>(std::ranges::find_if(series, [](double units) { return units > 0; }) - series.begin());
-  if (quiet < 7 || quiet > longest_stock_out || quiet >= series.size()) return 0;
+  if (quiet > longest_stock_out || quiet >= series.size()) return 0;
   const auto before = series.subspan(quiet, std::min<std::size_t>(28, series.size() - quiet));
   constexpr std::size_t missed_selling_days = 5;
   const std::size_t sold = selling_days(before);
@@ -156,7 +158,7 @@ void overlay(Terms& terms, const Terms& over) {
 void attach(Product& product, const std::string& sku, const StockItem& item) {
   product.sku = sku;
   if (!item.title.empty()) product.title = item.title;
-  if (item.available) product.available = product.available.value_or(0) + *item.available;
+  if (item.available && item.is_kept_here) product.available = product.available.value_or(0) + *item.available;
   product.inbound += item.inbound;
   overlay(product.terms, item.terms);
 }
@@ -197,6 +199,13 @@ void measure_demand(const Book& book, const Inventory& inventory, const Reading&
   }
 
   const Say& say = reading.say;
+  std::vector<std::string> strays;
+  for (const auto& entry : reading.input.terms) {
+    if (!inventory.items.contains(entry.first)) strays.push_back(entry.first);
+  }
+  if (!strays.empty())
+    state.warnings.push_back(
+        mention(say("In the terms but not in the inventory", "発注条件はあるが在庫一覧にない SKU"), strays));
   if (listed.empty()) {
     state.warnings.push_back(
         say("No SKU is in both the sales and the stock files, so no stock could be checked. Are they of one shop?",

@@ -41,6 +41,7 @@ Inventory read_inventory(std::span<const Export> files, const Reading& reading) 
   std::set<std::string> oversold;
   for (const Export& file : files | std::views::reverse) {
     Table table(file, find_layout(file, FileKind::inventory, reading.input.formats), reading);
+    const Table::Rule elsewhere(table.format().elsewhere);
     while (table.next_row()) {
       if (table.is_skipped()) continue;
       if (!table.reaches(Column::available)) table.fail(Column::available, "");
@@ -52,6 +53,7 @@ Inventory read_inventory(std::span<const Export> files, const Reading& reading) 
         if (place->second != &file) continue;
       }
       StockItem& item = inventory.items[sku];
+      item.is_kept_here |= !elsewhere.matches(table);
       if (item.title.empty()) item.title = table.text(Column::title);
       for (const std::int64_t units : counts) {
         item.available = item.available.value_or(0) + std::max<std::int64_t>(units, 0);

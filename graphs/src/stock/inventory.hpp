@@ -9,6 +9,7 @@ struct StockItem {
   std::optional<std::int64_t> available;  ///< Empty if no row gives a number. An oversold row counts as 0.
   std::int64_t inbound = 0;
   Terms terms;
+  bool is_kept_here = false;
 };
 
 struct Inventory {

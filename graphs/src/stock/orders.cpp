@@ -1,5 +1,6 @@
 #include "orders.hpp"
 
+#include <set>
 #include <stepgraph/operations.hpp>
 #include <stepgraph/typed_text.hpp>
 
@@ -19,8 +20,9 @@ constexpr days remembered{400};
 struct PlacedOrder {
   Date date{};
   std::vector<OpenOrder> lines{};
+  Date approved_on{};
 };
-BOOST_DESCRIBE_STRUCT(PlacedOrder, (), (date, lines))
+BOOST_DESCRIBE_STRUCT(PlacedOrder, (), (date, lines, approved_on))
 
 PlacedOrder order_of(Date date, const std::vector<OrderLine>& proposal, const std::string& request = {}) {
   PlacedOrder order{date};
@@ -55,9 +57,12 @@ std::vector<OpenOrder> find_open_orders(const Reading& reading, Date as_of) {
 
   std::map<std::string, OpenOrder> by_sku;
   for (const PlacedOrder& order : orders) {
-    for (const OpenOrder& line : order.lines) {
-      if (order.date <= as_of && (!line.request.empty() || line.due + mentioned_past_due >= as_of))
-        by_sku[line.sku] = line;
+    // The lead time began at the approval, however old the data was. A run for a given day goes by the data alone.
+    const days age = std::max(as_of, std::chrono::floor<days>(reading.intake.now)) - order.approved_on;
+    const days delay = reading.input.date ? days{} : std::max(as_of - order.date - age, days{});
+    for (OpenOrder line : order.lines) {
+      line.due += delay;
+      if (!line.request.empty() || line.due + mentioned_past_due >= as_of) by_sku[line.sku] = line;
     }
   }
   std::vector<OpenOrder> open;
@@ -65,9 +70,25 @@ std::vector<OpenOrder> find_open_orders(const Reading& reading, Date as_of) {
   return open;
 }
 
-std::filesystem::path place_order(const State& state, Store& store, std::string_view key) {
-  const PlacedOrder order = order_of(state.as_of, state.proposal);
+std::vector<std::string> strike_ordered(State& state, Store& store, std::string_view key) {
+  std::set<std::string> ordered;
+  for (const Item& item : store.search(space_of(state, Memory::orders), {.limit = SIZE_MAX})) {
+    const auto order = from_json<PlacedOrder>(item.value);
+    for (const OpenOrder& line : order.lines) {
+      if (item.key != key && line.due >= state.as_of) ordered.insert(line.sku);
+    }
+  }
+  std::vector<std::string> struck;
+  for (OrderLine& line : state.proposal) {
+    if (ordered.contains(line.sku) && std::exchange(line.quantity, 0) > 0) struck.push_back(line.sku);
+  }
+  return struck;
+}
+
+std::filesystem::path place_order(const State& state, Store& store, std::string_view key, Date approved_on) {
+  PlacedOrder order = order_of(state.as_of, state.proposal);
   if (order.lines.empty()) return {};
+  order.approved_on = approved_on;
   store.put(space_of(state, Memory::orders), std::string(key), to_json(order), remembered);
 
   const bool has_costs =
