@@ -1,5 +1,5 @@
 add_executable(stepgraph-bench main.cpp table.cpp agent.cpp shapes.cpp)
 target_include_directories(stepgraph-bench PRIVATE ../tests)
-target_link_libraries(stepgraph-bench PRIVATE stepgraph::sqlite stepgraph::nodes SQLite::SQLite3)
+target_link_libraries(stepgraph-bench PRIVATE stepgraph::sqlite $<TARGET_NAME_IF_EXISTS:stepgraph::postgres> stepgraph::nodes SQLite::SQLite3)
 stepgraph_warnings(stepgraph-bench)
 add_dependencies(stepgraph-bench stepgraph)

@@ -30,6 +30,8 @@ TARGETS = {
     "agent100": 100,
     "agent100_saved": 100,
 }
+# These run only when they are named, under scripts/with-postgres.
+POSTGRES_TARGETS = {"loop200_postgres": 3, "approval_postgres": 3, "approval64_postgres": 5}
 
 # Readings by workload, then by program, then by what was measured ("us", "bytes", "peak_kb").
 Figures = dict[str, dict[str, dict[str, float]]]
@@ -78,7 +80,7 @@ def print_comparison(figures: Figures, programs: list[str]) -> None:
     rows = []
     for workload, row in figures.items():
         times = [spell(row[name]["us"]) if name in row else "" for name in programs]
-        verdict = [f"{lead(row):.1f}×", f"{TARGETS[workload]}×"] if len(row) > 1 else ["", ""]
+        verdict = [f"{lead(row):.1f}×", f"{(TARGETS | POSTGRES_TARGETS)[workload]}×"] if len(row) > 1 else ["", ""]
         rows.append([f"`{workload}`", *times, *verdict])
     if stored := figures.get("history500_full"):
         sizes = [f"{stored[name]['bytes'] / 1e6:.3g} MB" if name in stored else "" for name in programs]

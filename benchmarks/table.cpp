@@ -2,6 +2,7 @@
 
 #include <barrier>
 
+#include "support/databases.hpp"
 #include "workload.hpp"
 
 namespace bench {
@@ -150,6 +151,13 @@ std::vector<Workload> table_workloads() {
   }
   all.push_back({"approval64_full", [](const Path& file) -> Run {
                    return [crew = std::make_shared<Crew>(64, approval(sg::sqlite(file)))] { crew->run_once(); };
+                 }});
+  if (testing::postgres_server().empty()) return all;
+  const auto open = [] { return testing::TestDatabase().open(); };
+  all.push_back({"loop200_postgres", [open](const Path&) { return counting(bump, 200, open()); }});
+  all.push_back({"approval_postgres", [open](const Path&) { return approval(open()); }});
+  all.push_back({"approval64_postgres", [open](const Path&) -> Run {
+                   return [crew = std::make_shared<Crew>(64, approval(open()))] { crew->run_once(); };
                  }});
   return all;
 }

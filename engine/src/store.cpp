@@ -106,6 +106,9 @@ void Store::put(const Namespace& space, const std::string& key, const Json& valu
                 std::optional<Duration> time_to_live) {
   const Time now = clock_();
   Row row{address_of(space, key), dump_json(value), now, now, {}};
+  constexpr std::size_t max_address = 2048;  // What an index of PostgreSQL's holds.
+  if (row.address.size() > max_address)
+    throw Error(Errc::limit_exceeded, concat("a namespace and key may take ", max_address, " bytes together"));
   if (time_to_live) row.expires_at = now + std::min<Duration>(*time_to_live, std::chrono::years(1000));
   write(row);
 }

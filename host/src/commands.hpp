@@ -39,5 +39,6 @@ ExitCode init(Invocation& invocation);
 ExitCode remove_thread(Invocation& invocation);
 ExitCode prune_threads(Invocation& invocation);
 ExitCode backup(Invocation& invocation);
+ExitCode migrate_database(Invocation& invocation);
 
 }  // namespace stepgraph::host

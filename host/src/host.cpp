@@ -96,6 +96,12 @@ std::vector<Command> commands() {
        prune_threads,
        {{"older-than"}, {"keep"}, {"keep-checkpoints"}, {"graph"}}},
       {"backup", {"FILE"}, "", "Copy the database, while runs go on", backup},
+      {"migrate",
+       {},
+       "--from DB --to DB",
+       "Copy everything to an empty database, and verify it",
+       migrate_database,
+       {{"from"}, {"to"}}},
   };
 }
 
@@ -105,7 +111,8 @@ std::string synopsis(const Command& command) {
 }
 
 std::string usage(const std::string& program) {
-  std::string text = concat("Usage: ", program, " COMMAND [--db PATH] [--config FILE] [--profile NAME] [--json]\n\n");
+  std::string text =
+      concat("Usage: ", program, " COMMAND [--db PATH|URL] [--config FILE] [--profile NAME] [--json]\n\n");
   for (const Command& command : commands()) text += concat("  ", synopsis(command), "\n      ", command.purpose, '\n');
   return text +
          "\nCommands that run a graph also take --recursion-limit N and --deadline AGE. An AGE is like 90s, 30m, 12h "

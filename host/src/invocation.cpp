@@ -49,11 +49,9 @@ Invocation::Invocation(std::string program, const Config& config, const std::vec
   } catch (const Error& error) {
     bad_usage(concat(arguments_.text("config").value_or(""), ": ", error.what()));
   }
-  const std::filesystem::path& configured = config.settings().db;
-  database_path_ = arguments_.text("db").value_or(configured.empty() ? "stepgraph.db" : configured.string());
-  if (database_path_.empty() || database_path_.string().find("://") != std::string::npos) {
-    bad_usage("--db must be the path of a SQLite file");  // Not quoted, since a URL may hold a password.
-  }
+  const std::string& configured = config.settings().db;
+  location_ = arguments_.text("db").value_or(configured.empty() ? "stepgraph.db" : configured);
+  if (location_.empty()) bad_usage("--db must be the path of a SQLite file, or a PostgreSQL URL");
 }
 
 JsonObject Invocation::default_input(const std::string& graph) const {
@@ -94,14 +92,14 @@ HostedGraph Invocation::graph_of_thread(const std::string& thread) {
   return stored_graph(find_thread(database(), thread).graph);
 }
 
-SqliteDatabase& Invocation::database(bool create) {
-  if (!database_) database_ = sqlite(database_path_, {.create = create});
+Database& Invocation::database(bool create) {
+  if (!database_) database_ = open_database(location_, create);
   return *database_;
 }
 
 Checkpointer& Invocation::database_or_empty() {
-  if (database_ || std::filesystem::exists(database_path_)) return database();
-  std::cerr << for_terminal(concat("There is no database at ", database_path_.string(), " yet.\n"));
+  if (database_ || is_url(location_) || std::filesystem::exists(location_)) return database();
+  std::cerr << for_terminal(concat("There is no database at ", location_, " yet.\n"));
   empty_ = memory_checkpointer();
   return *empty_;
 }
@@ -110,7 +108,8 @@ std::string Invocation::command_line(std::string_view command, const std::vector
   std::string line = concat(shell_word(program_), ' ', command);
   for (const std::string& operand : operands) line += ' ' + shell_word(operand);
   for (const char* flag : {"db", "config", "profile"}) {
-    if (const auto value = arguments_.text(flag)) line += concat(" --", flag, ' ', shell_word(*value));
+    if (const auto value = arguments_.text(flag))
+      line += concat(" --", flag, ' ', shell_word(without_password(*value)));
   }
   return line;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <stepgraph/host.hpp>
-#include <stepgraph/sqlite.hpp>
 
 #include "arguments.hpp"
+#include "databases.hpp"
 
 namespace stepgraph::host {
 
@@ -28,9 +28,10 @@ class Invocation {
   [[nodiscard]] HostedGraph stored_graph(const std::string& name);
   [[nodiscard]] HostedGraph graph_of_thread(const std::string& thread);
 
-  [[nodiscard]] const std::filesystem::path& database_path() const { return database_path_; }
+  /// A path or a URL, with no password.
+  [[nodiscard]] std::string database_location() const { return without_password(location_); }
   /// Throws `Errc::not_found` if there is none and `create` is false.
-  SqliteDatabase& database(bool create = false);
+  Database& database(bool create = false);
   [[nodiscard]] std::shared_ptr<Database> shared_database() { return database(true), database_; }
   /// For listings, to which a database that nothing has created yet is empty.
   Checkpointer& database_or_empty();
@@ -46,8 +47,8 @@ class Invocation {
   const std::vector<HostedGraph>& graphs_;
   Arguments arguments_;
   std::map<std::string, Json> default_inputs_;
-  std::filesystem::path database_path_;
-  std::shared_ptr<SqliteDatabase> database_;
+  std::string location_;
+  std::shared_ptr<Database> database_;
   std::shared_ptr<Checkpointer> empty_;
 };
 

@@ -1,10 +1,12 @@
+#include <stepgraph/sqlite.hpp>
+
 #include "commands.hpp"
 
 namespace stepgraph::host {
 
 ExitCode init(Invocation& invocation) {
   invocation.database(true);
-  const std::string path = valid_utf8(invocation.database_path().string());
+  const std::string path = valid_utf8(invocation.database_location());
   invocation.print(JsonObject{{"db", path}}, [&] {
     return concat(path, " is ready. To see what can run:\n  ", invocation.command_line("graphs"), '\n');
   });
@@ -35,9 +37,24 @@ ExitCode prune_threads(Invocation& invocation) {
 }
 
 ExitCode backup(Invocation& invocation) {
-  invocation.database().backup(invocation.operand(0));
+  if (is_url(invocation.database_location())) bad_usage("backup is for SQLite; back up PostgreSQL with pg_dump");
+  sqlite(invocation.database_location(), {.create = false})->backup(invocation.operand(0));
   const std::string path = valid_utf8(invocation.operand(0));
   invocation.print(JsonObject{{"backup", path}}, [&] { return concat("Wrote ", path, ".\n"); });
+  return exit_ok;
+}
+
+ExitCode migrate_database(Invocation& invocation) {
+  const std::optional<std::string> from = invocation.arguments().text("from");
+  const std::optional<std::string> to = invocation.arguments().text("to");
+  if (!from || !to) bad_usage("name the two databases with --from and --to");
+  const std::shared_ptr<Database> source = open_database(*from, false);
+  const RowCounts counts = migrate(*source, *open_database(*to, true));
+  invocation.print(to_json(counts), [&] {
+    return concat("Copied and verified ", counts.at("threads"), " threads, ", counts.at("requests"), " requests and ",
+                  counts.at("items"), " stored items. ", without_password(*from), " is as it was; use only ",
+                  without_password(*to), " from now on.\n");
+  });
   return exit_ok;
 }
 

@@ -7,7 +7,7 @@ const fetchPage = (which, page) => api(`requests?status=${which}&limit=${pageSiz
 
 export async function inbox({ page }) {
   const draw = (requests) => {
-    const rows = requests.filter((request) => request.kind !== "wait").map((request) => [requestLink(request), request.graph, when(request.created_at), when(request.expires_at)]);
+    const rows = requests.map((request) => [requestLink(request), request.graph, when(request.created_at), when(request.expires_at)]);
     return [h("section", {}, table(["Request", "Graph", "Since", "Expires"], rows, "Nothing is waiting.")), pager("inbox", page, requests.length === pageSize)];
   };
   return [h("h1", {}, "Inbox"), await live(() => fetchPage("open", page), draw)];

@@ -48,6 +48,9 @@ Settings read_settings(const std::filesystem::path& file, const std::string& wan
 
   auto settings = from_json<Settings>(json);
   for (auto& [name, scheduled] : settings.schedules) scheduled.input = member(text.at("schedules").at(name), "input");
+  if (!settings.db.empty() && settings.db.find("://") == std::string::npos)
+    settings.db = from_json<std::string>(interpret(Json(settings.db), json_schema<std::filesystem::path>(),
+                                                   std::filesystem::absolute(file).parent_path(), true));
   if (!wanted_profile.empty()) settings.profile = wanted_profile;
   if (!settings.profile.empty() && !settings.profiles.contains(settings.profile))
     JsonPath({}, "profiles").fail("has no " + quote(settings.profile));

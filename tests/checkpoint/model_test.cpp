@@ -80,10 +80,10 @@ std::string perform(const Graph& graph, std::uint32_t seed) {
   return seen;
 }
 
-TEST_CASE("random operations give the same answers on SQLite, reopened at random, as in memory") {
+TEST_CASE("random operations give the same answers in a database, reopened at random, as in memory") {
   std::map<std::string, int> outcomes;
   for (std::uint32_t seed = 1; seed <= scaled(3, 20); ++seed) {
-    const TempDir folder;
+    const TestDatabase database;
     std::mt19937 random(seed);
     const Graph model = everything().compile({.checkpointer = sg::memory_checkpointer()});
     std::optional<Graph> real;
@@ -91,7 +91,7 @@ TEST_CASE("random operations give the same answers on SQLite, reopened at random
       CAPTURE(seed);
       CAPTURE(operation);
       if (random() % 3 == 0) real.reset();
-      if (!real) real = model.with_storage(sg::sqlite(folder / "test.db"));
+      if (!real) real = model.with_storage(database.open());
       const std::uint32_t choice = random();
       const std::string expected = perform(model, choice);
       REQUIRE(perform(*real, choice) == expected);

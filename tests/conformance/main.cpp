@@ -1,11 +1,10 @@
-// Runs scenarios recorded from LangGraph. Each must pass in memory, on SQLite, and on SQLite with the graph rebuilt
-// and the database reopened before every operation.
+// Runs scenarios recorded from LangGraph. Each must pass in memory, in a database, and with the graph rebuilt and the
+// database reopened before every operation. That is SQLite or, under scripts/with-postgres, PostgreSQL.
 
 #include <iostream>
-#include <stepgraph/sqlite.hpp>
 
 #include "scenario.hpp"
-#include "support/temp_dir.hpp"
+#include "support/databases.hpp"
 
 namespace conformance {
 namespace {
@@ -88,19 +87,18 @@ sg::JsonObject run_op(const Graph& graph, const sg::JsonObject& op, Counters& co
   return seen;
 }
 
-enum class Storage { memory, sqlite, sqlite_reopened };
-BOOST_DESCRIBE_ENUM(Storage, memory, sqlite, sqlite_reopened)
+enum class Storage { memory, database, reopened };
+BOOST_DESCRIBE_ENUM(Storage, memory, database, reopened)
 
 void run_scenario(const sg::Json& scenario, Storage storage) {
-  const testing::TempDir folder;
+  const testing::TestDatabase database;
   Counters counters;
   std::optional<Graph> graph;
   for (std::size_t index = 0; const sg::Json& op : scenario.at("ops").as_array()) {
-    if (storage == Storage::sqlite_reopened) graph.reset();
+    if (storage == Storage::reopened) graph.reset();
     if (!graph) {
       graph = build_graph(scenario.at("graph").as_object(), counters)
-                  .compile({.checkpointer = storage == Storage::memory ? sg::memory_checkpointer()
-                                                                       : sg::sqlite(folder / "cases.db")});
+                  .compile({.checkpointer = storage == Storage::memory ? sg::memory_checkpointer() : database.open()});
     }
     const sg::JsonObject seen = run_op(*graph, op.as_object(), counters);
     for (const auto& expected : op.at("expect").as_object()) {
@@ -114,7 +112,7 @@ void run_scenario(const sg::Json& scenario, Storage storage) {
 }
 
 bool passes(const sg::Json& scenario) {
-  for (const Storage storage : {Storage::memory, Storage::sqlite, Storage::sqlite_reopened}) {
+  for (const Storage storage : {Storage::memory, Storage::database, Storage::reopened}) {
     try {
       run_scenario(scenario, storage);
     } catch (const std::exception& error) {

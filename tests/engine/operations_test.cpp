@@ -103,9 +103,9 @@ void check_store(sg::Store& store, const FakeClock& clock) {
 
 TEST_CASE("the long-term store gets, puts, searches and expires") {
   const FakeClock clock;
-  const TempDir folder;
+  const TestDatabase database;
   SUBCASE("memory") { check_store(*sg::memory_store(clock), clock); }
-  SUBCASE("sqlite") { check_store(*sg::sqlite(folder / "test.db")->store(clock), clock); }
+  SUBCASE("database") { check_store(*database.open()->store(clock), clock); }
 }
 
 TEST_CASE("nodes share the store across threads") {

@@ -57,6 +57,48 @@ test("forks, resume maps, copies and messages behave as LangGraph's", async (t) 
   await server.refuses(422, /cuont/, `POST /threads/${counted}/runs`, { assistant_id: "counter", input: { cuont: 1 } });
 });
 
+test("a decision continues with the paused run's settings, and a stale resume map answers nothing", async (t) => {
+  const server = await new Site(t).serve();
+  const { runs, threads } = server.sdk;
+  const { thread_id: thread } = await threads.create();
+  await runs.wait(thread, "counter", { input: {}, config: { configurable: { step: 10 } }, interruptBefore: ["b"] });
+  const [pause] = await server.ok("GET /requests");
+  await server.ok(`POST /requests/${pause.id}/approve`);
+  await until("it counts on", async () => (await threads.getState(thread)).values.count === 30);
+
+  const asked = await server.threadAfter("ask", { question: "first" });
+  const resume = { [(await threads.getState(asked)).tasks[0].interrupts[0].id]: "yes" };
+  await runs.wait(asked, "ask", { command: { resume } });
+  await runs.wait(asked, "ask", { input: { question: "second" } });
+  await server.refuses(409, /answered/, `POST /threads/${asked}/runs/wait`, { assistant_id: "ask", command: { resume } });
+});
+
+test("a rollback gives back the request that its run withdrew, and holds from another server", async (t) => {
+  const site = new Site(t);
+  const [server, other] = [await site.serve(), await site.serve()];
+  const thread = await server.threadAfter("payment", { payee: "a", ledger: "ledger" });
+  const run = await server.sdk.runs.create(thread, "payment", { input: { work_ms: 9000 } });
+  await until("it runs", async () => (await server.sdk.runs.get(thread, run.run_id)).status === "running");
+  await other.sdk.runs.cancel(thread, run.run_id, false, "rollback");
+  await other.call(`POST /threads/${thread}/runs/${run.run_id}/cancel`);
+  const request = await until("it asks again", async () => (await server.ok("GET /requests"))[0]);
+  equal((await server.ok(`GET /requests/${request.id}`)).shown.work_ms, 0);
+  await server.refuses(403, /own files/, `POST /requests/${request.id}/approve`, { set: { "/ledger": "config.yaml" } });
+});
+
+test("messages keep their ids when others are removed, and a long history arrives whole", async (t) => {
+  const server = await new Site(t).serve();
+  const { runs, threads } = server.sdk;
+  const say = (id) => ({ messages: [{ role: "user", content: "x".repeat(300_000), id }] });
+  const chat = await server.threadAfter("chat", say("u1"));
+  const ids = async (id) => (await runs.wait(chat, "chat", { input: say(id) })).messages.map((message) => message.id);
+  const before = await ids("u2");
+  await threads.updateState(chat, { values: { messages: before.slice(0, 2).map((id) => ({ type: "remove", id })) } });
+  const after = await ids("u3");
+  eq([after.slice(0, 2), new Set(after).size], [before.slice(2), 4]);
+  equal((await threads.getHistory(chat, { limit: 99 })).length, 10);
+});
+
 test("only an explicit decision opens a gate, once, under the key's name", async (t) => {
   const keys = [{ name: "Aiko", role: "approver", key_env: "A" }, { name: "Vic", role: "viewer", key_env: "V" }];
   const site = new Site(t, { config: { serve: { keys } }, env: { A: "approver-key", V: "viewer-key" } });

@@ -3,10 +3,9 @@
 #include <doctest/doctest.h>
 
 #include <atomic>
-#include <stepgraph/sqlite.hpp>
 #include <stepgraph/stepgraph.hpp>
 
-#include "temp_dir.hpp"
+#include "databases.hpp"
 
 namespace sg = stepgraph;
 using namespace std::chrono_literals;
@@ -104,9 +103,9 @@ inline std::string request_of(const sg::ThreadState& state) {
 
 inline void on_each_store(const std::function<void(const Storage&)>& test) {
   SUBCASE("memory") { test(sg::memory_checkpointer()); }
-  SUBCASE("sqlite") {
-    const TempDir folder;
-    test(sg::sqlite(folder / "test.db"));
+  SUBCASE("database") {
+    const TestDatabase database;
+    test(database.open());
   }
 }
 

@@ -30,4 +30,10 @@ class Database : public Checkpointer {
   [[nodiscard]] virtual std::optional<Work> take_work(const std::vector<std::string>& graphs) = 0;
 };
 
+using RowCounts = std::map<std::string, std::size_t>;
+
+/// Copies all that `from` holds into an empty database, in one transaction, and then compares the two row by row.
+/// `from` is not changed, and nothing else may use either meanwhile. Returns the rows of each table.
+RowCounts migrate(Database& from, Database& to);
+
 }  // namespace stepgraph

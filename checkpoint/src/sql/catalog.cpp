@@ -70,13 +70,6 @@ std::vector<Entry> Catalog::entries(const EntryQuery& query) {
   return read_entries(db_.query(sql, query.kind, thread, clamped(query.limit), clamped(query.offset)));
 }
 
-std::vector<std::string> Catalog::kinds() {
-  std::vector<std::string> kinds;
-  for (const Rows rows = db_.query("SELECT DISTINCT kind FROM main.entries ORDER BY kind"); rows->next();)
-    kinds.push_back(rows->text(0));
-  return kinds;
-}
-
 std::size_t Catalog::count_work() {
   return static_cast<std::size_t>(db_.number("SELECT count(*) FROM main.entries WHERE work != ''"));
 }

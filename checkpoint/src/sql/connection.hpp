@@ -28,6 +28,8 @@ struct Parameter {
   Parameter(const std::optional<T>& given) : value(given ? Parameter(*given).value : Value()) {}
   // NOLINTEND(google-explicit-constructor)
 
+  bool operator==(const Parameter&) const = default;
+
   using Value = std::variant<std::monostate, std::int64_t, std::string_view>;
   Value value;
 };
@@ -73,7 +75,6 @@ class Connection {
     return rows->next() ? rows->integer(0) : 0;
   }
 
- private:
   virtual Rows open(Sql sql, std::span<const Parameter> parameters) = 0;
   virtual void execute(Sql sql, std::span<const Parameter> parameters) = 0;
 };

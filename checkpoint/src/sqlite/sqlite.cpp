@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "../sql/database_on.hpp"
-#include "../sql/reader_pool.hpp"
+#include "../sql/pool.hpp"
 #include "connection.hpp"
 #include "lock_file.hpp"
 #include "schema.hpp"
@@ -86,7 +86,7 @@ class SqliteFile final : public Backend {
   SqliteOptions options_;
   std::unique_ptr<LockFile> locks_;
   std::unique_ptr<SqliteConnection> writer_;
-  ReaderPool<SqliteConnection> readers_;
+  Pool<SqliteConnection> readers_;
 };
 
 SqliteFile::SqliteFile(const fs::path& file, const SqliteOptions& options)

@@ -42,8 +42,8 @@ bool is_open_to_callers(const fs::path& real, const fs::path& folder) {
          std::ranges::none_of(inside, [](const fs::path& part) { return part.native().starts_with('.'); });
 }
 
-std::string confined_path(const std::string& text, const Config& config) {
-  const std::vector<fs::path>& folders = config.settings().serve.folders;
+std::string confined_path(const std::string& text, const Bounds& bounds) {
+  const std::vector<fs::path>& folders = bounds.config.settings().serve.folders;
   std::error_code unreadable;
   // Normalised first, since what follows a part that does not exist is not searched for links.
   const fs::path real =
@@ -53,6 +53,9 @@ std::string confined_path(const std::string& text, const Config& config) {
   std::error_code absent;
   if (unreadable || !is_inside || text.find('\0') != std::string::npos || fs::is_symlink(real, absent))
     throw Refusal(403, concat(quote(text), " is not in a folder that the configuration lists under `serve.folders`"));
+  if (std::ranges::any_of(bounds.own_files,
+                          [&](const fs::path& own) { return real.native().starts_with(own.native()); }))
+    throw Refusal(403, concat(quote(text), " is one of the server's own files"));
   return real.string();
 }
 
@@ -103,11 +106,11 @@ const Caller& Keys::admit(const Exchange& exchange, KeyRole needed) const {
   return found->second;
 }
 
-Json confined(const Json& value, const Json& schema, const Config& config) {
+Json confined(const Json& value, const Json& schema, const Bounds& bounds) {
   return map_strings(value, schema, [&](const std::string& text, const Json& plain) {
     if (!names_a_file(plain)) return Json(text);
-    if (member(plain, "format") == "path" || !Location(text).is_url()) return Json(confined_path(text, config));
-    if (find_listed(config, text) == nullptr)
+    if (member(plain, "format") == "path" || !Location(text).is_url()) return Json(confined_path(text, bounds));
+    if (find_listed(bounds.config, text) == nullptr)
       throw Refusal(403, concat(Location(text).redacted().text(),
                                 " is not under a prefix that the configuration lists in `urls`"));
     return Json(text);

@@ -30,8 +30,14 @@ class Keys {
   std::string public_url_;
 };
 
+/// What callers may name.
+struct Bounds {
+  const Config& config;
+  std::vector<std::filesystem::path> own_files;  ///< Never these, nor files whose names start like theirs.
+};
+
 /// A caller's value with each path made absolute. Throws `Refusal` for a path outside the configured folders, and for a
 /// URL that is not listed.
-[[nodiscard]] Json confined(const Json& value, const Json& schema, const Config& config);
+[[nodiscard]] Json confined(const Json& value, const Json& schema, const Bounds& bounds);
 
 }  // namespace stepgraph::host

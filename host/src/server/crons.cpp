@@ -186,7 +186,11 @@ JsonArray matching(const Call& call) {
   }
   JsonArray found;
   for (const Cron& cron : all_crons(call.service)) {
-    if (Json shown = show(cron); includes(shown, wanted)) found.push_back(std::move(shown));
+    Json shown = show(cron);
+    for (const char* may_be_secret : {"config", "context"}) {
+      if (call.caller.role != KeyRole::admin) shown.at("payload").as_object().erase(may_be_secret);
+    }
+    if (includes(shown, wanted)) found.push_back(std::move(shown));
   }
   return found;
 }

@@ -4,6 +4,7 @@
 #include <stepgraph/operations.hpp>
 
 #include "announcer.hpp"
+#include "fields.hpp"
 
 namespace stepgraph::host {
 namespace {
@@ -63,7 +64,8 @@ void Execution::end(RunRecord& run, RunStatus status) const {
 void Execution::store(Catalog& catalog, const RunRecord& run) const {
   save_run(catalog, run);
   if (run.is_active()) return;
-  if (is_cancelled_) catalog.erase("cancel", run.id);
+  catalog.erase("cancel", run.id);
+  if (run.status == RunStatus::success && run_.order) carry_settings(catalog, run, *run_.order);
   if (announces_ && run.status == RunStatus::error && !run.schedule.empty()) announce_failure(catalog, run);
   if (run.assistant.empty()) catalog.erase("run", run.id);  // Upkeep, which nobody asked for.
   if (run.is_temporary && !run.paused && run.status != RunStatus::error) catalog.erase_thread(run.thread);
@@ -86,10 +88,9 @@ void Execution::commit(const Commit& commit) {
   const bool ends = !rolls_back_ &&
                     (status == Status::done || status == Status::paused || status == Status::rejected) &&
                     !commit.drop_after;
-  next.paused = ends && status == Status::paused;
-  if (ends) end(next, RunStatus::success);
   if (has_committed_ && !ends && (commit.requests.empty() || !announces_)) return database_.commit(commit);
 
+  RunRecord saved;
   database_.write([&](Catalog& catalog) {
     if (!has_committed_) {
       (void)catalog.listing(run_.thread);
@@ -98,19 +99,45 @@ void Execution::commit(const Commit& commit) {
     }
     catalog.commit(commit);
     if (announces_) announce_requests(catalog, commit.requests);
-    store(catalog, next);
+    saved = next;
+    // Another server's rollback may not have been heard yet.
+    if (ends && find_cancel(catalog, run_.id) == Signal::rollback) {
+      cancel(Signal::rollback);
+    } else if (ends) {
+      saved.paused = status == Status::paused;
+      end(saved, RunStatus::success);
+    }
+    store(catalog, saved);
   });
-  run_ = std::move(next);
+  run_ = std::move(saved);
   if (!std::exchange(has_committed_, true)) feed_->advance(Feed::Stage::stored);
 }
 
+void Execution::hear_cancel() {
+  database_.read([&](Catalog& catalog) {
+    if (const std::optional<Signal> signal = find_cancel(catalog, run_.id)) cancel(*signal);
+  });
+}
+
+/// The run's input withdrew the requests that the thread was paused at. A recovery asks them again.
+void Execution::ask_again(Catalog& catalog) const {
+  const Time now = system_time();
+  if (active_runs(catalog, run_.thread, 1).empty())
+    save_run(catalog, {.id = new_uuid(),
+                       .thread = run_.thread,
+                       .graph = run_.graph,
+                       .created_at = now,
+                       .updated_at = now,
+                       .order = Order{.action = Action::recover}});
+}
+
 void Execution::run() {
+  if (run_.status == RunStatus::pending && run_.order && run_.order->action > Action::resume)
+    database_.read([&](Catalog& catalog) { inherit_settings(catalog, run_); });
   Order order = run_.order.value_or(Order{});
   if (run_.status == RunStatus::running) {
     order.action = Action::recover;
-    database_.read([&](Catalog& catalog) {
-      if (const std::optional<Signal> signal = find_cancel(catalog, run_.id)) cancel(*signal);
-    });
+    hear_cancel();
     // It failed, and only that was not yet noted.
     if (const ThreadInfo info = find_thread(database_, run_.thread); info.status == Status::failed)
       return settle(Error(Errc::node_failed, info.error), nullptr);
@@ -141,6 +168,7 @@ void Execution::run() {
 }
 
 void Execution::settle(const std::optional<Error>& failure, const std::shared_ptr<Checkpointer>& storage) {
+  hear_cancel();
   const bool was_stopped = failure && failure->code() == Errc::cancelled && stop_.stop_requested();
   if (was_stopped && !is_cancelled_) return;
   bool is_undone = rolls_back_ && storage;
@@ -152,6 +180,10 @@ void Execution::settle(const std::optional<Error>& failure, const std::shared_pt
     is_undone = false;
   }
 
+  const auto was_withdrawn = [&](const Request& request) {
+    return request.checkpoint == run_.began_at && request.status == RequestStatus::withdrawn;
+  };
+  const bool was_paused = is_undone && std::ranges::any_of(database_.requests({.thread = run_.thread}), was_withdrawn);
   RunRecord ended = run_;
   end(ended, was_stopped || rolls_back_ ? RunStatus::interrupted : failure ? RunStatus::error : RunStatus::success);
   if (failure && ended.status == RunStatus::error) {
@@ -166,6 +198,7 @@ void Execution::settle(const std::optional<Error>& failure, const std::shared_pt
     if (!stored || !stored->is_active()) return;
     store(catalog, *(stored = ended));
     if (is_undone) catalog.erase("run", run_.id);
+    if (was_paused) ask_again(catalog);
   });
   if (!stored) end(ended, RunStatus::interrupted);
   run_ = stored.value_or(ended);

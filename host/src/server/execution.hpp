@@ -29,6 +29,8 @@ class Execution {
  private:
   class Tracker;
 
+  void hear_cancel();
+  void ask_again(Catalog& catalog) const;
   void commit(const Commit& commit);
   void end(RunRecord& run, RunStatus status) const;
   void store(Catalog& catalog, const RunRecord& run) const;

@@ -8,6 +8,9 @@ namespace {
 constexpr std::size_t max_feed_bytes = std::size_t{16} << 20U;
 constexpr std::size_t max_retained_bytes = std::size_t{32} << 20U;
 
+constexpr std::chrono::seconds max_stall{3};
+constexpr std::int64_t dropped = INT64_MAX;
+
 std::size_t size_of(const Frame& frame) { return sizeof frame + frame.data.size(); }
 
 }  // namespace
@@ -28,6 +31,10 @@ Feed::Reader::~Reader() {
 std::pair<std::vector<Frame>, Feed::Stage> Feed::Reader::take(Duration patience) {
   Feed& feed = *feed_;
   std::unique_lock lock(feed.mutex_);
+  if (*next_ == dropped)
+    return {{{feed.next_id_ - 1, "error",
+              R"({"error":"limit_exceeded","message":"this stream was read too slowly; the run goes on"})"}},
+            Stage::ended};
   feed.changed_.wait_for(lock, patience, [&] { return *next_ < feed.next_id_ || feed.stage_ == Stage::ended; });
   std::vector<Frame> frames(std::ranges::lower_bound(feed.frames_, *next_, {}, &Frame::id), feed.frames_.end());
   *next_ = feed.next_id_;
@@ -63,7 +70,10 @@ bool Feed::is_wanted() const {
 
 void Feed::publish(std::string_view event, std::string data) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return bytes_ <= max_feed_bytes; });
+  while (!changed_.wait_for(lock, max_stall, [this] { return bytes_ <= max_feed_bytes; })) {
+    std::ranges::replace(cursors_, std::ranges::min(cursors_), dropped);
+    trim();
+  }
   frames_.push_back({next_id_++, std::string(event), std::move(data)});
   bytes_ += size_of(frames_.back());
   trim();

@@ -41,7 +41,7 @@ class Feed {
   void begin(bool keeps);
   [[nodiscard]] bool has_readers() const;
   [[nodiscard]] bool is_wanted() const;
-  /// Waits while a reader is too far behind.
+  /// Waits a little for a reader that is too far behind, and then drops it.
   void publish(std::string_view event, std::string data);
   void advance(Stage stage, std::string outcome = {});
   Stage wait_for(Stage stage, Duration patience);

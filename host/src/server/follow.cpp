@@ -20,7 +20,7 @@ std::string stored_outcome(const Service& service, const RunRecord& begun) {
   if (run.status == RunStatus::error) return outcome_of_error(run.error_code.value_or(Errc::node_failed), run.error);
   const ServedGraph& served = service.graph(run.graph);
   Result<Json> thread = served.hosted.graph.get_state(run.thread);
-  if (run.status == RunStatus::success && thread.checkpoint != run.checkpoint) {
+  if (run.checkpoint != 0 && thread.checkpoint != run.checkpoint) {
     thread.values = served.hosted.graph.values_at(run.thread, run.checkpoint);
     thread.requests = service.database->requests({.thread = run.thread});
     std::erase_if(thread.requests, [&](const Request& request) { return request.checkpoint != run.checkpoint; });

@@ -18,8 +18,8 @@ class Translator {
   }
   void count_messages(const Json& values) {
     for (const std::string& name : served_.message_fields) {
-      History& history = histories_[name] = {};
-      for (const Json& message : list_member(values, name)) history.add(message);
+      MessageIds& ids = ids_[name] = {};
+      for (const Json& message : list_member(values, name)) (void)ids.of(text_member(message, "id"));
     }
   }
 
@@ -50,17 +50,6 @@ class Translator {
   }
 
  private:
-  /// Enough of a list of messages to know the place that the next one takes.
-  struct History {
-    std::size_t length = 0;
-    std::set<std::string> ids;
-
-    std::size_t add(const Json& message) {
-      const std::string id = text_member(message, "id");
-      return id.empty() || ids.insert(id).second ? length++ : length;
-    }
-  };
-
   [[nodiscard]] bool wants(std::string_view mode) const { return std::ranges::count(modes_, mode) > 0; }
   void tell(std::string_view event, const Json& data) const { audience_.tell(event, stored_text(data)); }
 
@@ -74,9 +63,8 @@ class Translator {
     // The first to speak in a step is taken to write the next message.
     const std::string speaker(event.subgraph.empty() ? event.node : event.subgraph.substr(0, event.subgraph.find('/')));
     const std::size_t turn = speakers_.emplace(speaker, speakers_.size()).first->second;
-    const std::string id = served_.message_fields.empty()
-                               ? concat(speaker, '-', event.step)
-                               : message_id_at(histories_[served_.message_fields.front()].length + turn);
+    const std::string id = served_.message_fields.empty() ? concat(speaker, '-', event.step)
+                                                          : ids_[served_.message_fields.front()].upcoming(turn);
     tell_message(JsonObject{{"type", "AIMessageChunk"}, {"content", event.data}, {"id", id}}, event);
   }
 
@@ -85,7 +73,7 @@ class Translator {
     for (const std::string& name : served_.message_fields) {
       if (!member(fields, name).is_array()) continue;
       for (Json& message : fields.at(name).get_array()) {
-        message = show_message(message, histories_[name].add(message));
+        message = show_message(message, ids_[name]);
         const bool was_streamed = message.at("type") == "ai" && speakers_.contains(std::string(event.node));
         if (wants("messages-tuple") && !was_streamed) tell_message(message, event);
       }
@@ -96,7 +84,7 @@ class Translator {
   const ServedGraph& served_;
   const Audience& audience_;
   const std::vector<std::string>& modes_;
-  std::map<std::string, History> histories_;
+  std::map<std::string, MessageIds> ids_;
   std::map<std::string, std::size_t> speakers_;
 };
 

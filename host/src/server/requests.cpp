@@ -22,12 +22,22 @@ void list(Call& call) {
   const auto status = field<std::string>(call.body, "status", "open");
   if (status != "open" && status != "all") invalid("status must be open or all");
   Window window(call.body, 100);
-  const RequestQuery query{.thread = field<std::optional<std::string>>(call.body, "thread_id"),
-                           .open_only = status == "open",
-                           .limit = window.offset + window.limit,
-                           .newest_first = true};
+  RequestQuery query{.thread = field<std::optional<std::string>>(call.body, "thread_id"),
+                     .open_only = status == "open",
+                     .limit = window.offset + window.limit,
+                     .newest_first = true};
+  std::vector<Request> requests;
+  // A wait needs nobody, so an inbox leaves it out.
+  for (const std::size_t wanted = query.limit; requests.size() < wanted; query.limit *= 2) {
+    requests = call.service.database->requests(query);
+    const bool is_all = requests.size() < query.limit;
+    std::erase_if(requests, [&](const Request& request) {
+      return request.kind == RequestKind::wait && query.open_only && !query.thread;
+    });
+    if (is_all) break;
+  }
   JsonArray found;
-  for (const Request& request : call.service.database->requests(query)) {
+  for (const Request& request : requests) {
     if (window.admits()) found.push_back(brief(call.service, request));
   }
   call.reply(found);
@@ -72,7 +82,7 @@ void decide(Call& call) {
   JsonObject edits = object_field(call.body, "set");
   if (!edits.empty() && (node == nullptr || Verdict != Action::approve)) invalid("this decision takes no edits");
   for (auto& edit : edits)
-    edit.value() = confined(edit.value(), schema_at(node->input_schema, edit.key()), service.config);
+    edit.value() = confined(edit.value(), schema_at(node->input_schema, edit.key()), service.bounds);
   if (Verdict == Action::answer && (!call.body.is_object() || !call.body.get_object().contains("answer")))
     invalid("answer is missing");
   const Json answer_schema = request.kind == RequestKind::in_doubt
@@ -85,7 +95,7 @@ void decide(Call& call) {
     run.assistant = assistant;
   run.order = {.action = Verdict,
                .fields = std::move(edits),
-               .answer = confined(member(call.body, "answer"), answer_schema, service.config),
+               .answer = confined(member(call.body, "answer"), answer_schema, service.bounds),
                .request = request.id,
                .by = call.caller.name,
                .comment = field<std::string>(call.body, "comment"),
@@ -94,12 +104,20 @@ void decide(Call& call) {
   detail::refuse_unless_open(request);
   const std::shared_ptr<Feed> feed = service.feeds.of(run.id);
   service.queue.submit(run, false);
-  if (!await_run(call, run, *feed, Feed::Stage::stored)) return;
+  try {
+    if (!await_run(call, run, *feed, Feed::Stage::stored)) return;
+  } catch (const Refusal&) {  // The server stops, and the next one records the decision.
+    return call.reply(JsonObject{{"request", brief(service, request)}, {"run", run.shown()}}, 202);
+  }
   feed->wait_for(Feed::Stage::ended, 250ms);  // Most runs end at once, and the caller can then see the result.
 
-  const RunRecord after = reload(service, run.id).value_or(run);
-  const Request decided = find_request(*service.database, request.id);
-  if (after.attempt == 0 || decided.status == RequestStatus::expired) {
+  const std::optional<RunRecord> kept = reload(service, run.id);
+  const RunRecord& after = kept ? *kept : run;
+  // A temporary thread goes as soon as its run is done.
+  const std::vector<Request> now = service.database->requests({.id = request.id});
+  const Request& decided = now.empty() ? request : now.front();
+  const bool is_recorded = kept ? after.attempt > 0 : now.empty() || decided.by == call.caller.name;
+  if (!is_recorded || decided.status == RequestStatus::expired) {
     if (after.attempt == 0) service.database->write([&](Catalog& catalog) { catalog.erase("run", run.id); });
     throw Error(after.error_code.value_or(Errc::stale),
                 after.error.empty() ? "the decision was displaced by another run" : after.error);

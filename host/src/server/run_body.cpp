@@ -46,7 +46,7 @@ RunRecord new_run(const ServedGraph& served, std::string thread) {
 }
 
 JsonObject read_fields(const Service& service, const ServedGraph& served, JsonObject fields) {
-  Json checked = confined(served.take(std::move(fields)), served.input_schema, service.config);
+  Json checked = confined(served.take(std::move(fields)), served.input_schema, service.bounds);
   (void)served.hosted.graph.parse_input(checked);
   return std::move(checked.get_object());
 }

@@ -24,7 +24,8 @@ void RunQueue::stop_run(Catalog& catalog, RunRecord run, Signal signal) {
 }
 
 void RunQueue::submit(const RunRecord& run, bool creates_thread, const std::function<bool(Catalog&)>& before) {
-  if (length_ >= settings_.max_queue)
+  const bool continues = run.order && run.order->action > Action::resume;
+  if (length_ >= settings_.max_queue && !continues)
     throw Refusal(503, concat("the queue is at its limit of ", settings_.max_queue, " runs; try again"));
   const bool displaces = run.multitask == Multitask::interrupt || run.multitask == Multitask::rollback;
   const Signal signal = run.multitask == Multitask::rollback ? Signal::rollback : Signal::interrupt;
@@ -34,9 +35,12 @@ void RunQueue::submit(const RunRecord& run, bool creates_thread, const std::func
   database_.write([&](Catalog& catalog) {
     const std::optional<detail::Listing> thread = catalog.listing(run.thread);
     if (!thread && !creates_thread) throw Error(Errc::not_found, concat("there is no thread ", quote(run.thread)));
-    if (thread && thread->info.status != Status::unused && thread->info.graph != run.graph)
-      throw Error(Errc::graph_mismatch,
-                  concat("thread ", quote(run.thread), " belongs to the graph ", quote(thread->info.graph)));
+    if (thread && (thread->info.status != Status::unused || thread->has_work)) {
+      const std::string graph =
+          thread->info.status != Status::unused ? thread->info.graph : active_runs(catalog, run.thread, 1).at(0).graph;
+      if (graph != run.graph)
+        throw Error(Errc::graph_mismatch, concat("thread ", quote(run.thread), " belongs to the graph ", quote(graph)));
+    }
     if (thread && run.multitask == Multitask::reject &&
         (thread->has_work || (is_claimed && thread->info.status == Status::running)))
       throw Error(Errc::busy, concat("thread ", quote(run.thread), " is busy with another run"));

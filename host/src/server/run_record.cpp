@@ -36,7 +36,32 @@ void save_run(Catalog& catalog, const RunRecord& run) {
       {"run", run.id, run.thread, run.is_active() ? run.graph : "", run.created_at, run.updated_at, stored_text(run)});
 }
 
+void carry_settings(Catalog& catalog, const RunRecord& ended, const Order& order) {
+  const bool has_own = ended.is_temporary || order.recursion_limit || !order.interrupt_before.empty() ||
+                       !order.interrupt_after.empty() ||
+                       (order.configurable.is_object() && !order.configurable.get_object().empty());
+  if (!ended.paused || !has_own) return catalog.erase("settings", ended.thread);
+  const RunRecord kept{.order = Order{.configurable = order.configurable,
+                                      .recursion_limit = order.recursion_limit,
+                                      .interrupt_before = order.interrupt_before,
+                                      .interrupt_after = order.interrupt_after},
+                       .is_temporary = ended.is_temporary};
+  catalog.put({"settings", ended.thread, ended.thread, "", ended.updated_at, ended.updated_at, stored_text(kept)});
+}
+
+void inherit_settings(Catalog& catalog, RunRecord& run) {
+  const std::optional<Entry> entry = catalog.entry("settings", run.thread);
+  RunRecord kept = entry ? read_run(*entry) : RunRecord{};
+  if (!kept.order || !run.order) return;
+  run.is_temporary = kept.is_temporary;
+  run.order->configurable = std::move(kept.order->configurable);
+  run.order->recursion_limit = kept.order->recursion_limit;
+  run.order->interrupt_before = std::move(kept.order->interrupt_before);
+  run.order->interrupt_after = std::move(kept.order->interrupt_after);
+}
+
 void send_signal(Catalog& catalog, const RunRecord& run, Signal signal) {
+  if (signal == Signal::interrupt && find_cancel(catalog, run.id)) return;  // A rollback stays one.
   const Time now = system_time();
   catalog.put({signal == Signal::watch ? "watch" : "cancel", run.id, run.thread, "", now, now, to_json_text(signal)});
 }

@@ -10,6 +10,7 @@ BOOST_DESCRIBE_ENUM(RunStatus, pending, running, success, error, interrupted)
 enum class Multitask { enqueue, reject, interrupt, rollback };
 BOOST_DESCRIBE_ENUM(Multitask, enqueue, reject, interrupt, rollback)
 
+/// Those after `resume` continue a paused run, with its settings.
 enum class Action { input, resume, approve, reject, answer, recover };
 BOOST_DESCRIBE_ENUM(Action, input, resume, approve, reject, answer, recover)
 
@@ -80,6 +81,11 @@ void save_run(Catalog& catalog, const RunRecord& run);
 void send_signal(Catalog& catalog, const RunRecord& run, Signal signal);
 /// `interrupt` or `rollback`, if the run has been told to stop.
 [[nodiscard]] std::optional<Signal> find_cancel(Catalog& catalog, const std::string& run);
+
+/// Keeps the settings of a run that has paused for whatever continues it, and drops them when one ends.
+void carry_settings(Catalog& catalog, const RunRecord& ended, const Order& order);
+/// Gives a run that continues a paused one the settings of that.
+void inherit_settings(Catalog& catalog, RunRecord& run);
 
 /// JSON that may nest as deep as a stored value, within its wrapping.
 template <class T>

@@ -20,8 +20,12 @@ bool cancels_on_disconnect(const Call& call) {
 /// answers cannot reach a question that is asked while the run waits its turn.
 JsonObject answers_by_id(const Call& call, const std::string& thread, const Json& given) {
   const std::vector<Request> open = call.service.database->requests({.thread = thread, .open_only = true});
-  const bool names_ids = std::ranges::any_of(
-      open, [&](const Request& request) { return given.is_object() && given.get_object().contains(request.id); });
+  bool names_ids = false;
+  for (const Request& request : given.is_object() ? call.service.database->requests({.thread = thread}) : open) {
+    if (!given.is_object() || !given.get_object().contains(request.id)) continue;
+    detail::refuse_unless_open(request);
+    names_ids = true;
+  }
   const auto questions = std::ranges::count(open, RequestKind::question, &Request::kind);
   if (open.empty()) throw Error(Errc::stale, concat("thread ", quote(thread), " has no interrupt to resume"));
   if (questions > 1 && !names_ids) invalid("several interrupts are open; resume with an object of their ids");
@@ -35,7 +39,7 @@ JsonObject answers_by_id(const Call& call, const std::string& thread, const Json
     if (request.kind != RequestKind::question)
       invalid(concat("a resume cannot decide request ", request.id, "; use the routes under /requests/", request.id));
     answers[request.id] =
-        confined(names_ids ? given.at(request.id) : given, request.answer_schema, call.service.config);
+        confined(names_ids ? given.at(request.id) : given, request.answer_schema, call.service.bounds);
   }
   return answers;
 }
@@ -43,6 +47,9 @@ JsonObject answers_by_id(const Call& call, const std::string& thread, const Json
 void check_command(const Call& call, const RunRecord& run, Order& order) {
   if (order.checkpoint != 0 && call.service.database->lineage(run.thread, order.checkpoint).empty())
     throw Error(Errc::not_found, concat("thread ", quote(run.thread), " has no such checkpoint"));
+  if (order.checkpoint != 0 && !order.answer.is_null() &&
+      order.checkpoint != call.service.database->records(run.thread, {.limit = 1}, LogView::checkpoints).at(0).id)
+    invalid("command.resume at an earlier checkpoint is not served; run from it with no input, and then resume");
   if (!order.answer.is_null()) order.answer = answers_by_id(call, run.thread, order.answer);
 }
 
@@ -81,6 +88,9 @@ void run_unstored(Call& call) {
   if (served.needs_approval)
     invalid(concat("the graph ", quote(run.graph), " waits for approvals, so it needs a thread"));
 
+  const Order order = run.order.value_or(Order{});
+  if (!order.answer.is_null() || order.checkpoint != 0) invalid("a resume or a checkpoint needs a thread");
+
   std::stop_source stop = service.stateless_runs;
   std::optional<std::jthread> watcher;
   if (cancels_on_disconnect(call)) {
@@ -111,8 +121,7 @@ void run_unstored(Call& call) {
     if (audience.tell) audience.tell("error", dump_json(error_of(code, message)));
   };
   try {
-    outcome = outcome_of(served, perform(served, memory_checkpointer(), run.id, run.order.value_or(Order{}),
-                                         stop.get_token(), audience));
+    outcome = outcome_of(served, perform(served, memory_checkpointer(), run.id, order, stop.get_token(), audience));
   } catch (const Error& error) {
     fail(error.code(), error.what());
   } catch (const std::exception& error) {

@@ -62,7 +62,13 @@ ServedGraphs served_graphs(Invocation& invocation) {
   ServedGraphs graphs;
   for (const HostedGraph& hosted : invocation.graphs()) {
     const std::string& name = hosted.graph.name();
-    graphs.try_emplace(name, invocation.stored_graph(name), invocation.default_input(name));
+    JsonObject defaults = invocation.default_input(name);
+    // Left to itself, a graph would write in the server's working folder.
+    const std::vector<std::filesystem::path>& folders = invocation.config().settings().serve.folders;
+    const Json schema = hosted.graph.input_schema();
+    if (!folders.empty() && member(member(schema.at("properties"), "out"), "format") == "path")
+      defaults.emplace("out", folders.front().string());
+    graphs.try_emplace(name, invocation.stored_graph(name), std::move(defaults));
   }
   return graphs;
 }
@@ -83,6 +89,10 @@ ExitCode serve(Invocation& invocation) {
                   [&](Exchange& exchange) { dispatch(*service, exchange); });
   const std::shared_ptr<Database> database = invocation.shared_database();
   service.emplace(config, database, served_graphs(invocation));
+  for (const std::string& file : {invocation.database_location(), arguments.text("config").value_or("")}) {
+    if (std::error_code absent; std::filesystem::exists(file, absent))
+      service->bounds.own_files.push_back(std::filesystem::canonical(file));
+  }
   adopt_schedules(*service);
   // Last, so that a start that fails does not make a key that nobody sees.
   const std::string key = service->keys.ensure_one(*database, arguments.has("new-key"));

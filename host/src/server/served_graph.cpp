@@ -1,5 +1,7 @@
 #include "served_graph.hpp"
 
+#include <charconv>
+
 #include "../render.hpp"
 #include "fields.hpp"
 
@@ -52,31 +54,37 @@ Json take_message(const Json& given) {
   return to_json(message);
 }
 
-bool goes_by_place(const Json& message) { return text_member(message, "id").starts_with(place_prefix); }
+bool needs_places(const Json& message) {
+  return text_member(message, "id").starts_with(place_prefix) || member(message, "remove") == true;
+}
 
 /// The reducer knows messages only by their own ids, so here each gets its place as one, and the list is replaced.
 Json with_places_resolved(const JsonArray& written, const Json& current) {
   Messages messages = from_json<std::vector<Message>>(current.is_null() ? JsonArray{} : current);
-  for (std::size_t index = 0; Message & message : messages) {
-    if (message.id.empty()) message.id = message_id_at(index);
-    ++index;
-  }
+  for (MessageIds ids; Message & message : messages) message.id = ids.of(message.id);
   messages.reduce(from_json<std::vector<Message>>(written));
   return JsonObject{{"__overwrite__", to_json(messages)}};
 }
 
 }  // namespace
 
-std::string message_id_at(std::size_t index) { return concat(place_prefix, index); }
+std::string MessageIds::upcoming(std::size_t later) const { return concat(place_prefix, next_ + later); }
 
-Json show_message(const Json& stored, std::size_t index) {
+std::string MessageIds::of(const std::string& own) {
+  if (own.empty()) return concat(place_prefix, next_++);
+  std::size_t place = 0;
+  if (own.starts_with(place_prefix)) std::from_chars(own.data() + place_prefix.size(), own.data() + own.size(), place);
+  if (known_.insert(own).second) next_ = std::max(next_, place) + 1;
+  return own;
+}
+
+Json show_message(const Json& stored, MessageIds& ids) {
   const auto message = from_json<Message>(stored);
   const std::string_view type = message.remove                    ? "remove"
                                 : message.role == Role::user      ? "human"
                                 : message.role == Role::assistant ? "ai"
                                                                   : name_of(message.role);
-  JsonObject shown{
-      {"type", type}, {"content", message.text}, {"id", message.id.empty() ? message_id_at(index) : message.id}};
+  JsonObject shown{{"type", type}, {"content", message.text}, {"id", ids.of(message.id)}};
   if (!message.images.empty()) {
     JsonArray& parts = shown["content"].emplace_array();
     parts.push_back(JsonObject{{"type", "text"}, {"text", message.text}});
@@ -119,7 +127,7 @@ Json ServedGraph::show(Json values) const {
   }
   for (const std::string& name : message_fields) {
     if (!member(values, name).is_array()) continue;
-    for (std::size_t index = 0; Json & message : fields[name].get_array()) message = show_message(message, index++);
+    for (MessageIds ids; Json & message : fields[name].get_array()) message = show_message(message, ids);
   }
   return values;
 }
@@ -138,7 +146,7 @@ JsonObject ServedGraph::take(JsonObject fields) const {
 Update<Json> ServedGraph::update_from(JsonObject fields, const std::function<Json()>& current) const {
   for (const std::string& name : message_fields) {
     Json* written = fields.if_contains(name);
-    if (written != nullptr && written->is_array() && std::ranges::any_of(written->get_array(), goes_by_place))
+    if (written != nullptr && written->is_array() && std::ranges::any_of(written->get_array(), needs_places))
       *written = with_places_resolved(written->get_array(), member(current(), name));
   }
   return hosted.graph.parse_input(Json(std::move(fields)));

@@ -32,9 +32,20 @@ struct ServedGraph {
   std::vector<std::string> file_fields;  ///< Paths that are results and not input.
 };
 
-/// A message with no id of its own goes by its place in the list.
-[[nodiscard]] std::string message_id_at(std::size_t index);
-[[nodiscard]] Json show_message(const Json& stored, std::size_t index);
+/// Names the messages of one list in turn. One with no id of its own goes by its place, counted on from the last
+/// message that was stored under a place.
+class MessageIds {
+ public:
+  [[nodiscard]] std::string of(const std::string& own);
+  /// Of a message that is yet to come, after `later` others.
+  [[nodiscard]] std::string upcoming(std::size_t later) const;
+
+ private:
+  std::size_t next_ = 0;
+  std::set<std::string> known_;
+};
+
+[[nodiscard]] Json show_message(const Json& stored, MessageIds& ids);
 
 /// `{id, value}` for each request, but for `interrupt_before` and `interrupt_after`.
 [[nodiscard]] JsonArray interrupts_of(std::span<const Request> requests);

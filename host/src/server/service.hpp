@@ -28,6 +28,7 @@ struct Service {
   std::shared_ptr<Store> store;
   ServedGraphs graphs;
   Keys keys;
+  Bounds bounds{config, {}};
   Metrics metrics{};
   Feeds feeds{};
   Tickets tickets{};

@@ -121,20 +121,41 @@ Json state_at(const Service& service, const std::string& name, CheckpointId id) 
   return wanted == state.checkpoint ? show_state(state, found.front()) : past_state(service, thread, found.front());
 }
 
+/// Answers with a list of states, of which only about a megabyte is in memory at a time.
+class ListReply {
+ public:
+  explicit ListReply(Exchange& exchange) : exchange_(exchange) {}
+
+  /// Returns false once the client is gone.
+  bool add(const Json& item) {
+    text_ += concat(std::exchange(is_empty_, false) ? "" : ",", stored_text(item));
+    if (text_.size() < (1U << 20U)) return true;
+    if (exchange_.status() == 0) exchange_.open_stream("application/json");
+    return exchange_.send(std::exchange(text_, ""));
+  }
+  void end() { exchange_.status() == 0 ? exchange_.reply(200, text_ + ']') : void(exchange_.send(text_ + ']')); }
+
+ private:
+  Exchange& exchange_;
+  std::string text_ = "[";
+  bool is_empty_ = true;
+};
+
 void tell_history(Call& call) {
   const Listing thread = call.service.listing(call.ids[0]);
   const CheckpointId before = read_checkpoint_id(member(call.body, "before"));
   const JsonObject metadata = object_field(call.body, "metadata");
   const Result<Json> newest = before == 0 ? current_state(call.service, thread) : Result<Json>{};
   Window window(call.body);
-  JsonArray states;
+  ListReply states(call.exchange);
   for (const CheckpointInfo& info : read_history(
            *call.service.database, call.ids[0], {metadata.empty() ? window.offset + window.limit : SIZE_MAX, before})) {
     if (!includes(JsonObject{{"step", info.step}, {"source", name_of(info.source)}}, metadata) || !window.admits())
       continue;
-    states.push_back(info.id == newest.checkpoint ? show_state(newest, info) : past_state(call.service, thread, info));
+    if (!states.add(info.id == newest.checkpoint ? show_state(newest, info) : past_state(call.service, thread, info)))
+      return;
   }
-  call.reply(states);
+  states.end();
 }
 
 /// A worker holds its claim for a moment after its run has ended, so a thread with no run is worth waiting for.
@@ -255,16 +276,18 @@ void search(Call& call) {
   });
   found = page_of(std::move(found), call.body);
   const auto select = field<std::vector<std::string>>(call.body, "select");
-  if (select.empty() || std::ranges::count(select, "values") + std::ranges::count(select, "interrupts") > 0) {
-    for (Json& thread : found) {
-      try {
-        thread = whole(call.service, call.service.listing(text_member(thread, "thread_id")));
-      } catch (const Error& error) {
-        if (error.code() != Errc::not_found) throw;  // One that has just been deleted stays as it was listed.
-      }
+  const bool wants_state =
+      select.empty() || std::ranges::count(select, "values") + std::ranges::count(select, "interrupts") > 0;
+  ListReply threads(call.exchange);
+  for (Json thread : found) {
+    try {
+      if (wants_state) thread = whole(call.service, call.service.listing(text_member(thread, "thread_id")));
+    } catch (const Error& error) {
+      if (error.code() != Errc::not_found) throw;  // One that has just been deleted stays as it was listed.
     }
+    if (!threads.add(thread)) return;
   }
-  call.reply(found);
+  threads.end();
 }
 
 void count(Call& call) {

@@ -98,7 +98,7 @@ BOOST_DESCRIBE_STRUCT(ScheduledRun, (), (graph, when, input))
 
 /// The configuration file. docs/configuration.md describes it.
 struct Settings {
-  std::filesystem::path db{};
+  std::string db{};                      ///< A SQLite file or a PostgreSQL URL.
   std::map<std::string, Json> input{};   ///< Default input for every graph that has the field.
   std::map<std::string, Json> graphs{};  ///< Default input by graph, each scalar as it was typed.
   std::map<std::string, Provider> providers{};

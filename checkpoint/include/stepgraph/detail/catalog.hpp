@@ -52,7 +52,7 @@ class Catalog {
 
   [[nodiscard]] std::optional<Entry> entry(const std::string& kind, const std::string& id);
   [[nodiscard]] std::vector<Entry> entries(const EntryQuery& query);
-  [[nodiscard]] std::vector<std::string> kinds();
+
   [[nodiscard]] std::size_t count_work();
   /// An entry that is replaced keeps its place and its `created_at`.
   void put(const Entry& entry);
@@ -61,6 +61,7 @@ class Catalog {
   void commit(const Commit& commit);
   void check_claim(const std::string& thread) const { fence_(thread); }
   void erase_thread(const std::string& thread);
+  [[nodiscard]] Connection& connection() const { return db_; }
 
  private:
   Connection& db_;

@@ -9,15 +9,15 @@ namespace stepgraph::detail {
 
 /// A few connections, opened as they are needed.
 template <class C>
-class ReaderPool {
+class Pool {
  public:
-  explicit ReaderPool(std::function<std::unique_ptr<C>()> connect) : connect_(std::move(connect)) {}
+  explicit Pool(std::function<std::unique_ptr<C>()> connect) : connect_(std::move(connect)) {}
 
   /// Waits for a connection, which returns to the pool when the pointer goes.
   [[nodiscard]] auto borrow() {
-    constexpr std::size_t max_readers = 8;
+    constexpr std::size_t max_connections = 8;
     std::unique_lock lock(mutex_);
-    if (idle_.empty() && all_.size() < max_readers) idle_.push_back(all_.emplace_back(connect_()).get());
+    if (idle_.empty() && all_.size() < max_connections) idle_.push_back(all_.emplace_back(connect_()).get());
     returned_.wait(lock, [this] { return !idle_.empty(); });
     const auto give_back = [this](C* connection) {
       const std::lock_guard again(mutex_);
