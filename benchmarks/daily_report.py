@@ -27,7 +27,9 @@ def write_sales(file: Path, lines: int) -> None:
             time = start + dt.timedelta(seconds=order * 730 * 86400 * 5 // (2 * lines))
             sku = int(5000 * chance.random() ** 2)
             quantity = chance.randint(1, 6) * (-1 if chance.random() < 0.02 else 1)
-            out.write(f"{time},ORD-{order:08},SKU-{sku:05},Product number {sku},{quantity},{1 + sku % 4900 / 100:.2f},USD\n")
+            out.write(
+                f"{time},ORD-{order:08},SKU-{sku:05},Product number {sku},{quantity},{1 + sku % 4900 / 100:.2f},USD\n"
+            )
 
 
 def write_reviews(file: Path, count: int) -> None:
@@ -44,7 +46,9 @@ def measure(command: list[str], folder: Path) -> tuple[float, float, str]:
     """Seconds, megabytes and output, on a new database."""
     for database in folder.glob("stepgraph.db*"):
         database.unlink()
-    done = subprocess.run(["/usr/bin/time", "-f", "%e %M", *command], cwd=folder, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        ["/usr/bin/time", "-f", "%e %M", *command], cwd=folder, capture_output=True, text=True, check=True
+    )
     seconds, kilobytes = done.stderr.split()[-2:]
     return float(seconds), int(kilobytes) / 1024, done.stdout
 
@@ -65,7 +69,9 @@ def main() -> None:
     if any(ours[part] != theirs[part] for part in ("day", "total")):
         sys.exit(f"the figures differ: {ours['total']} and {theirs['total']}")
     for what in commands:
-        print(f"{what}: {statistics.median(r[what][0] for r in rounds):.2f} s, {max(r[what][1] for r in rounds):.0f} MB")
+        print(
+            f"{what}: {statistics.median(r[what][0] for r in rounds):.2f} s, {max(r[what][1] for r in rounds):.0f} MB"
+        )
 
 
 main()

@@ -11,4 +11,8 @@ target_compile_definitions(stepgraph_host PRIVATE STEPGRAPH_VERSION="${PROJECT_V
 
 add_executable(stepgraph main.cpp)
 target_link_libraries(stepgraph PRIVATE stepgraph::host stepgraph::graphs)
+stepgraph_embed(stepgraph data)
 stepgraph_warnings(stepgraph)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_target_properties(stepgraph PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

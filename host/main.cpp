@@ -6,5 +6,8 @@ int main(int argc, char** argv) {
   stepgraph::Host host;
   for (const auto graph : {shop::daily_report, shop::inventory_alert, shop::review_monitor, shop::operations})
     host.add(graph, {.summary = shop::summarize});
+  host.set_starter_config(
+#include "data/starter.yaml.inc"
+  );
   return host.main(argc, argv);
 }

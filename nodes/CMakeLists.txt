@@ -9,5 +9,5 @@ find_package(yaml-cpp REQUIRED GLOBAL)
 stepgraph_library(nodes)
 target_link_libraries(stepgraph_nodes PUBLIC stepgraph::engine
   PRIVATE Boost::url OpenSSL::SSL CURL::libcurl SQLite::SQLite3 fmt::fmt ${CCTZ_LIBRARY} spdlog::spdlog
- $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+  $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 target_compile_definitions(stepgraph_nodes PRIVATE STEPGRAPH_VERSION="${PROJECT_VERSION}")

@@ -117,18 +117,22 @@ void date_single_day(Book& book, Date day) {
 }
 
 /// The last day sets the day of the run, so one mistyped year would make every product look dead.
-void refuse_stray_future(const Book& book, const Reading& reading) {
+void check_future(Book& book, const Reading& reading) {
   const Date tomorrow = today(reading) + days{1};
   if (reading.input.date || book.last_day() <= tomorrow) return;
   Date next = Date::max();
   for (const Entry& entry : book.entries) next = entry.day > tomorrow ? std::min(next, entry.day) : next;
-  require(next == Date::max() || next - tomorrow <= (book.first_day() <= tomorrow ? days{7} : days{366}),
+  if (next == Date::max()) return;
+  book.remarks.warnings.push_back(reading.say("Some sales are dated in the future, from {}. Check the dates.",
+                                              "{} 以降の未来の日付の売上があります。日付を確認してください。",
+                                              format_date(next)));
+  require(next - tomorrow <= (book.first_day() <= tomorrow ? days{62} : days{366}),
           concat("the sales have the date ", format_date(next),
                  ", which is in the future; correct it, or say --date-order ymd if dates start with a short year"));
 }
 
 void take_sales(Book& book, Parts parts, const Reading& reading, State& state) {
-  refuse_stray_future(book, reading);
+  check_future(book, reading);
   const std::optional<int> period = reading.input.period;
   if (period == 1) date_single_day(book, state.as_of);
   take_remarks(book.remarks, days{2}, reading, state);

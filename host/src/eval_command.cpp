@@ -49,7 +49,8 @@ ExitCode eval(Invocation& invocation) {
   invocation.print(to_json(report), [&] {
     return concat(report.text(baseline ? &*baseline : nullptr), "\nThe whole report: ", out, '\n');
   });
-  if (!(std::ofstream(out) << to_json_text(report) << std::endl)) throw Error(Errc::storage, "cannot write " + out);
+  if (!(std::ofstream(out) << to_json_text(report) << '\n' << std::flush))
+    throw Error(Errc::storage, "cannot write " + out);
   const bool has_regressed = baseline && !report.regressions_from(*baseline).empty();
   return 100 * report.pass_rate + 1e-9 < static_cast<double>(least) || has_regressed ? exit_failed : exit_ok;
 }

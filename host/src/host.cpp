@@ -19,9 +19,10 @@ struct Command {
   std::vector<Flag> flags{};
 };
 
-std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
-  flags.insert(flags.end(), more.begin(), more.end());
-  return flags;
+template <class T>
+std::vector<T> operator+(std::vector<T> list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+  return list;
 }
 
 const std::vector<Flag> common{
@@ -29,7 +30,7 @@ const std::vector<Flag> common{
 const std::vector<Flag> running{{"recursion-limit"}, {"deadline"}};
 const std::vector<Flag> starting = running + std::vector<Flag>{{"input"}, {"thread"}};
 
-std::vector<Command> commands() {
+std::vector<Command> thread_commands() {
   const std::vector<Flag> deciding = running + std::vector<Flag>{{"by"}, {"comment"}};
   const std::vector<Flag> paging{{"limit"}, {"before"}};
   return {
@@ -75,34 +76,40 @@ std::vector<Command> commands() {
        history,
        paging},
       {"trace", {"THREAD"}, "[--limit N] [--before ID]", "List each attempt at each node", trace, paging},
-      {"eval",
-       {"GRAPH", "DATASET"},
-       "[--node NODE] [--baseline FILE] [--min-pass PERCENT] [--judge MODEL] [--concurrency N] [--out FILE]",
-       "Score a graph on cases in JSON lines",
-       eval,
-       running + std::vector<Flag>{{"node"}, {"baseline"}, {"min-pass"}, {"judge"}, {"concurrency"}, {"out"}}},
-      {"serve",
-       {},
-       "[--host H] [--port N] [--new-key]",
-       "Serve the API, the web page and the schedules",
-       serve,
-       {{"host"}, {"port"}, {"new-key", Takes::nothing}}},
-      {"init", {}, "", "Create the database", init},
-      {"delete", {"THREAD"}, "", "Remove all that is stored of a thread", remove_thread},
-      {"prune",
-       {},
-       "[--older-than AGE] [--keep N] [--keep-checkpoints N] [--graph G]",
-       "Remove old threads and checkpoints",
-       prune_threads,
-       {{"older-than"}, {"keep"}, {"keep-checkpoints"}, {"graph"}}},
-      {"backup", {"FILE"}, "", "Copy the database, while runs go on", backup},
-      {"migrate",
-       {},
-       "--from DB --to DB",
-       "Copy everything to an empty database, and verify it",
-       migrate_database,
-       {{"from"}, {"to"}}},
   };
+}
+
+std::vector<Command> commands() {
+  return thread_commands() +
+         std::vector<Command>{
+             {"eval",
+              {"GRAPH", "DATASET"},
+              "[--node NODE] [--baseline FILE] [--min-pass PERCENT] [--judge MODEL] [--concurrency N] [--out FILE]",
+              "Score a graph on cases in JSON lines",
+              eval,
+              running + std::vector<Flag>{{"node"}, {"baseline"}, {"min-pass"}, {"judge"}, {"concurrency"}, {"out"}}},
+             {"serve",
+              {},
+              "[--host H] [--port N] [--new-key]",
+              "Serve the API, the web page and the schedules",
+              serve,
+              {{"host"}, {"port"}, {"new-key", Takes::nothing}}},
+             {"init", {}, "", "Create the database and, if there is none, a configuration", init},
+             {"delete", {"THREAD"}, "", "Remove all that is stored of a thread", remove_thread},
+             {"prune",
+              {},
+              "[--older-than AGE] [--keep N] [--keep-checkpoints N] [--graph G]",
+              "Remove old threads and checkpoints",
+              prune_threads,
+              {{"older-than"}, {"keep"}, {"keep-checkpoints"}, {"graph"}}},
+             {"backup", {"FILE"}, "", "Copy the database, while runs go on", backup},
+             {"migrate",
+              {},
+              "--from DB --to DB",
+              "Copy everything to an empty database, and verify it",
+              migrate_database,
+              {{"from"}, {"to"}}},
+         };
 }
 
 std::string synopsis(const Command& command) {
@@ -120,7 +127,7 @@ std::string usage(const std::string& program) {
 }
 
 int dispatch(const std::string& program, const Config& config, const std::vector<HostedGraph>& graphs,
-             const Arguments& outline, const std::vector<std::string>& tokens) {
+             const Arguments& outline, const std::vector<std::string>& tokens, std::string_view starter_config) {
   const std::vector<std::string>& words = outline.words();
   if (outline.has("version")) return std::cout << "stepgraph " STEPGRAPH_VERSION "\n", exit_ok;
   if (words.empty() && !outline.has("help")) return std::cerr << usage(program), exit_bad_input;
@@ -146,6 +153,7 @@ int dispatch(const std::string& program, const Config& config, const std::vector
   if (arguments.words().size() < wanted + 1)
     bad_usage(concat(command->operands[arguments.words().size() - 1], " is missing\n", command_usage));
   Invocation invocation(program, config, graphs, std::move(arguments));
+  invocation.starter_config = starter_config;
   return command->perform(invocation);
 }
 
@@ -196,7 +204,7 @@ int Host::main(int argc, const char* const* argv) const {
     // Which flags exist depends on the command and its graph, so those are found first.
     const host::Arguments outline(tokens, host::run_flags(), true);
     const Config config = Config::load(outline.text("config").value_or(""), outline.text("profile").value_or(""));
-    return host::dispatch(argv[0], config, build_graphs(config), outline, tokens);
+    return host::dispatch(argv[0], config, build_graphs(config), outline, tokens, starter_config_);
   } catch (const Error& error) {
     return fail(error);
   } catch (const std::exception& error) {

@@ -36,6 +36,8 @@ class Invocation {
   /// For listings, to which a database that nothing has created yet is empty.
   Checkpointer& database_or_empty();
 
+  std::string_view starter_config;
+
   /// A command to type next, with this one's `--db` and `--config`.
   [[nodiscard]] std::string command_line(std::string_view command, const std::vector<std::string>& operands = {}) const;
   /// Prints `json` under `--json`, and otherwise the text for people.

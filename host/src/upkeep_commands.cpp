@@ -1,3 +1,4 @@
+#include <fstream>
 #include <stepgraph/sqlite.hpp>
 
 #include "commands.hpp"
@@ -7,8 +8,20 @@ namespace stepgraph::host {
 ExitCode init(Invocation& invocation) {
   invocation.database(true);
   const std::string path = valid_utf8(invocation.database_location());
-  invocation.print(JsonObject{{"db", path}}, [&] {
-    return concat(path, " is ready. To see what can run:\n  ", invocation.command_line("graphs"), '\n');
+  const std::string file = "stepgraph.yaml";
+  const Arguments& arguments = invocation.arguments();
+  const bool writes = !invocation.starter_config.empty() && !arguments.has("config") && !arguments.has("db") &&
+                      !std::filesystem::exists(file);
+  if (writes) {
+    if (!(std::ofstream(file) << invocation.starter_config << std::flush))
+      throw Error(Errc::storage, "cannot write " + file);
+    const Config written = Config::load(file);
+    for (const std::filesystem::path& folder : written.settings().serve.folders) create_directories(folder);
+  }
+  invocation.print(JsonObject{{"db", path}, {"config", writes ? Json(file) : Json()}}, [&] {
+    if (!writes) return concat(path, " is ready. To see what can run:\n  ", invocation.command_line("graphs"), '\n');
+    return concat(path, " is ready. Read and edit ", file, ", and then:\n  ", invocation.command_line("serve"),
+                  " --config ", file, '\n');
   });
   return exit_ok;
 }

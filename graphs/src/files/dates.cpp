@@ -63,7 +63,8 @@ std::optional<std::chrono::sys_seconds> read_unix_time(std::string_view cell) {
   if ((cell.size() != 9 && cell.size() != 10 && cell.size() != 13) || !std::ranges::all_of(cell, is_digit))
     return std::nullopt;
   std::int64_t seconds = 0;
-  std::from_chars(cell.data(), cell.data() + std::min<std::size_t>(cell.size(), 10), seconds);
+  cell = cell.substr(0, 10);
+  std::from_chars(cell.data(), cell.data() + cell.size(), seconds);
   return std::chrono::sys_seconds(std::chrono::seconds(seconds));
 }
 

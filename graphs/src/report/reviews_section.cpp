@@ -32,9 +32,9 @@ D::Grid findings_table(const std::vector<Finding>& findings, const Say& say) {
   for (const Finding& finding : findings) {
     std::vector<std::string> categories;
     for (const std::string& name : finding.categories) categories.push_back(category_name(name, say));
-    grid.rows.push_back({concern_name(finding.severity, say), finding.id,
-                         finding.date ? format_date(*finding.date) : "", finding.sku,
-                         finding.rating ? fmt::format("{}", *finding.rating) : "", join(categories),
+    const std::string date = finding.date ? format_date(*finding.date) : "";
+    const std::string stars = finding.rating ? fmt::format("{}", *finding.rating) : "";
+    grid.rows.push_back({concern_name(finding.severity, say), finding.id, date, finding.sku, stars, join(categories),
                          finding.evidence.empty() ? "" : quote(finding.evidence)});
     grid.severities.push_back(finding.safety                         ? Severity::critical
                               : finding.severity == Concern::quality ? Severity::warning

@@ -1,6 +1,7 @@
 #include "classify.hpp"
 
 #include <boost/locale/encoding_utf.hpp>
+#include <stepgraph/detail/sort.hpp>
 #include <stepgraph/text.hpp>
 
 #include "../files/words.hpp"
@@ -134,7 +135,7 @@ bool is_worth_reporting(const Finding& finding) {
 }
 
 void sort_findings(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, [](const Finding& a, const Finding& b) {
+  detail::sort_stably(findings, [](const Finding& a, const Finding& b) {
     return std::tie(a.severity, b.date) < std::tie(b.severity, a.date);
   });
 }

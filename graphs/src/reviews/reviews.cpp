@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <ranges>
+#include <stepgraph/detail/sort.hpp>
 #include <stepgraph/text.hpp>
 
 #include "../files/table.hpp"
@@ -164,8 +165,8 @@ Reviews read_reviews(std::span<const Export> files, const Reading& reading, cons
     report_on(std::move(review), result);
   }
   sort_findings(result.findings);
-  std::ranges::stable_sort(result.candidates, {},
-                           [](const Candidate& candidate) { return candidate.finding.rating.value_or(3); });
+  detail::sort_stably(result.candidates, {},
+                      [](const Candidate& candidate) { return candidate.finding.rating.value_or(3); });
   if (result.candidates.size() > options.max_candidates) {
     result.remarks.warnings.push_back(
         reading.say("The model reads only the {} lowest-rated of {} reviews; see --model-reviews.",

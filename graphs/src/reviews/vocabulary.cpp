@@ -134,12 +134,12 @@ void Vocabulary::read_line(std::string_view line) {
     return open_section(std::string_view(text).substr(1, text.size() - 2));
   if (!section_) throw std::invalid_argument("terms must follow a section, such as [safety/fire]");
 
+  Meaning meaning = *section_;
   std::vector<std::string> terms;
   boost::split(terms, text, [](char c) { return c == ',' || c == ';' || c == '\t'; });
   for (const std::string& term : terms) {
     std::vector<std::string> spellings;
     expand(term, spellings);
-    Meaning meaning = *section_;
     meaning.is_weak = trim(term).starts_with('?');
     for (const std::string& spelling : spellings) add(trim(simplified(spelling, "*_")), meaning);
   }
@@ -178,7 +178,9 @@ void Vocabulary::extend(std::string_view text, std::size_t at, std::uint32_t nod
       if (const std::uint32_t next = follow(node, any_word); next != 0 && has_word)
         extend(text, end_of_token(text, at), next, longest);
     }
-  } while (at < text.size() && (node = follow(node, text[at++])) != 0);
+    node = at < text.size() ? follow(node, text[at]) : 0;
+    ++at;
+  } while (node != 0);
 }
 
 /// Japanese negates after the word, with only its inflection, in hiragana, in between.

@@ -1,4 +1,5 @@
 #include <set>
+#include <stepgraph/detail/sort.hpp>
 
 #include "figures.hpp"
 
@@ -85,7 +86,7 @@ std::vector<Anomaly> find_anomalies(const State& state) {
   check_shop(state, threshold, found);
   check_refunds(state.day->refunds, state.detail.days.back(), threshold, found);
   for (const ProductSales& product : state.detail.watched) check_product(product, threshold, found);
-  std::ranges::stable_sort(found, {}, [](const Anomaly& anomaly) {
+  detail::sort_stably(found, {}, [](const Anomaly& anomaly) {
     return std::tuple(!anomaly.sku.empty(), anomaly.severity, -std::abs(anomaly.value - anomaly.usual));
   });
   return found;

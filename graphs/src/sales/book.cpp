@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <ranges>
 #include <set>
+#include <stepgraph/detail/sort.hpp>
 
 #include "../files/table.hpp"
 #include "overlap.hpp"
@@ -248,7 +249,7 @@ Book read_sales(std::span<const Export> files, const Reading& reading) {
     book.folded_case |= queue.back().second.format.fold_sku_case;
   }
   // An order that an order report has is not counted again for its payment.
-  std::ranges::stable_partition(queue, [](const auto& next) { return next.second.format.rows != SalesRows::payments; });
+  detail::sort_stably(queue, {}, [](const auto& next) { return next.second.format.rows == SalesRows::payments; });
 
   Names names(book, reading.input.ignore_skus);
   Overlap overlap;

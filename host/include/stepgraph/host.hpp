@@ -55,6 +55,12 @@ class Host {
     return *this;
   }
 
+  /// The text that `init` writes as `stepgraph.yaml`, for users to start from.
+  Host& set_starter_config(std::string yaml) {
+    starter_config_ = std::move(yaml);
+    return *this;
+  }
+
   /// Runs one command and returns its exit code. While a graph runs, Ctrl-C cancels it.
   [[nodiscard]] int main(int argc, const char* const* argv) const;
 
@@ -62,6 +68,7 @@ class Host {
   [[nodiscard]] std::vector<HostedGraph> build_graphs(const Config& config) const;
 
   std::vector<std::function<HostedGraph(const Config&)>> builders_;
+  std::string starter_config_;
 };
 
 }  // namespace stepgraph

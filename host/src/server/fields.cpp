@@ -3,6 +3,7 @@
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
+#include <stepgraph/detail/sort.hpp>
 
 namespace stepgraph::host {
 namespace {
@@ -42,7 +43,7 @@ JsonArray page_of(JsonArray found, const Json& search) {
   if (!found.empty() && !found.front().as_object().contains(key)) invalid(concat("cannot sort by ", quote(key)));
   std::vector<std::pair<std::string, Json*>> ordered;
   for (Json& item : found) ordered.emplace_back(text_member(item, key), &item);
-  std::ranges::stable_sort(
+  detail::sort_stably(
       ordered, [&](const auto& a, const auto& b) { return order == "asc" ? a.first < b.first : b.first < a.first; });
   JsonArray page;
   for (Window window(search); const auto& entry : ordered) {

@@ -30,7 +30,10 @@ template <class T>
 struct Window {
   explicit Window(const Json& body, std::uint32_t default_limit = 10);
   /// Whether the next match belongs to it.
-  bool admits() { return seen_++ >= offset && seen_ <= offset + limit; }
+  bool admits() {
+    ++seen_;
+    return seen_ > offset && seen_ <= offset + limit;
+  }
   [[nodiscard]] bool is_full() const { return seen_ >= offset + limit; }
 
   std::size_t limit;

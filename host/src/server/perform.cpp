@@ -149,9 +149,10 @@ Result<Json> perform(const ServedGraph& served, const std::shared_ptr<Checkpoint
 }
 
 std::string outcome_of(const ServedGraph& served, Result<Json> thread) {
-  return stored_text(thread.status == Status::paused
-                         ? Json(JsonObject{{"__interrupt__", interrupts_of(thread.requests)}})
-                         : served.show(std::move(thread.values)));
+  if (thread.status == Status::paused)
+    return stored_text(Json(JsonObject{{"__interrupt__", interrupts_of(thread.requests)}}));
+  const Json values = served.show(std::move(thread.values));
+  return stored_text(values);
 }
 
 Json error_of(Errc code, std::string_view message) {

@@ -61,7 +61,7 @@ void show(Call& call) {
 }
 
 /// The schema of the place that a JSON pointer names.
-const Json& schema_at(const Json& schema, std::string_view pointer) {
+Json schema_at(const Json& schema, std::string_view pointer) {
   if (!pointer.starts_with('/')) return schema;
   const std::size_t end = std::min(pointer.find('/', 1), pointer.size());
   const Json& plain = without_null(schema);

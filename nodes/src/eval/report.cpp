@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <stepgraph/detail/sort.hpp>
 
 #include <set>
 #include <stepgraph/eval.hpp>
@@ -51,7 +52,7 @@ std::string EvalReport::text(const EvalReport* earlier) const {
   if (errors_by_step.empty()) return text;
 
   std::vector<std::pair<std::string, int>> ranked(errors_by_step.begin(), errors_by_step.end());
-  std::ranges::stable_sort(ranked, std::greater(), &std::pair<std::string, int>::second);
+  detail::sort_stably(ranked, std::greater(), &std::pair<std::string, int>::second);
   TextRows steps{{"STEP", "ERRORS"}};
   for (const auto& [step, errors] : ranked) steps.push_back({step, concat(errors)});
   TextRows failures{{"CASE", "STEP", "PROBLEM"}};
