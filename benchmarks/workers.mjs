@@ -6,16 +6,17 @@ import { Site } from "../tests/server/harness.mjs";
 
 const cap = 4;
 const seconds = 8;
+const clients = 16;
 
 async function runsPerSecond(workers) {
   let cleanUp;
   const site = new Site({ after: (callback) => (cleanUp = callback) }, { config: { serve: { workers: cap } } });
   const servers = await Promise.all(Array.from({ length: workers }, () => site.serve()));
   const submit = async () => {
-    for (let left = 25 * workers * (seconds + 4) * cap / 20; left > 0; left--)
+    for (let left = (25 * cap * workers * (seconds + 4)) / clients; left > 0; left--)
       await servers[0].ok("POST /runs", { assistant_id: "slow", input: { ticks: 1, tick_ms: 50 }, on_completion: "keep" });
   };
-  await Promise.all(Array.from({ length: 24 }, submit));
+  await Promise.all(Array.from({ length: clients }, submit));
   const waiting = () => servers[0].ok("POST /threads/count", { status: "busy" });
   const sample = async () => [performance.now(), await waiting()];
   const [began, before] = await sample();

@@ -110,10 +110,9 @@ bool Leases::is_taken(const std::string& thread) {
   return found;
 }
 
-void Leases::fence(Connection& db, const std::string& thread) {
+Rows Leases::fence(Connection& db, const std::string& thread) {
   const std::optional<std::int64_t> token = token_of(thread);
-  if (token && db.number("SELECT 1 FROM main.leases WHERE token = ?1 FOR KEY SHARE", token) == 0)
-    throw Error(Errc::stale, concat("this process has lost its lease on thread ", quote(thread)), {.thread = thread});
+  return token ? db.query("SELECT 1 FROM main.leases WHERE token = ?1 FOR KEY SHARE", token) : nullptr;
 }
 
 void Leases::keep_alive(const PostgresAddress& address, const std::stop_token& stop) {

@@ -17,8 +17,8 @@ class Leases {
   [[nodiscard]] std::optional<std::string> take_work(const std::string& graphs);
   void release(const std::string& thread) noexcept;
   [[nodiscard]] bool is_taken(const std::string& thread);
-  /// Throws `Errc::stale` if the claim is lost. Otherwise nobody can take it until `db`'s transaction ends.
-  void fence(Connection& db, const std::string& thread);
+  /// As `Backend::fence`. Nobody can take a claim that it finds until `db`'s transaction ends.
+  [[nodiscard]] Rows fence(Connection& db, const std::string& thread);
 
  private:
   [[nodiscard]] std::optional<std::int64_t> token_of(const std::string& thread);

@@ -54,7 +54,7 @@ class PostgresServer final : public Backend {
   std::optional<std::string> claim_work(const std::string& graphs) override { return leases_.take_work(graphs); }
   void release(const std::string& thread) noexcept override { leases_.release(thread); }
   bool is_claimed(const std::string& thread) override { return leases_.is_taken(thread); }
-  void fence(Connection& db, const std::string& thread) override { leases_.fence(db, thread); }
+  Rows fence(Connection& db, const std::string& thread) override { return leases_.fence(db, thread); }
 
  private:
   /// Each transaction first numbers itself in this process's receipt, and so holds that row until it ends. After a

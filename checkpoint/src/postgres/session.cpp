@@ -14,26 +14,29 @@ constexpr int binary = 1;
 
 class PostgresCursor final : public Cursor {
  public:
-  explicit PostgresCursor(PGresult* result) : result_(result) {}
+  PostgresCursor(PostgresSession& session, std::shared_ptr<PostgresSession::Result> result)
+      : session_(session), result_(std::move(result)) {}
 
-  bool next() override { return ++row_ < PQntuples(result_); }
-  [[nodiscard]] bool is_null(int column) const override { return PQgetisnull(result_, row_, column) != 0; }
+  bool next() override {
+    if (!*result_) session_.finish();
+    return ++row_ < PQntuples(result_->get());
+  }
+  [[nodiscard]] bool is_null(int column) const override { return PQgetisnull(result_->get(), row_, column) != 0; }
   [[nodiscard]] std::int64_t integer(int column) const override {
     std::uint64_t value = 0;
     for (const char byte : view(column)) value = value << 8U | static_cast<unsigned char>(byte);
     return static_cast<std::int64_t>(value);
   }
   [[nodiscard]] std::string_view view(int column) const override {
-    return {PQgetvalue(result_, row_, column), static_cast<std::size_t>(PQgetlength(result_, row_, column))};
+    return {PQgetvalue(result_->get(), row_, column),
+            static_cast<std::size_t>(PQgetlength(result_->get(), row_, column))};
   }
 
  private:
-  void close() override {
-    PQclear(result_);
-    delete this;
-  }
+  void close() override { delete this; }
 
-  PGresult* result_;
+  PostgresSession& session_;
+  std::shared_ptr<PostgresSession::Result> result_;
   int row_ = -1;
 };
 
@@ -81,6 +84,7 @@ PGconn* PostgresSession::connection() {
   const std::array values{"10", "10", "5", "30000", "stepgraph", address_.url.c_str(), "UTF8", keys.back()};
   handle_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
   statements_.clear();
+  awaited_.clear();
   awaited_syncs_ = 0;
   check(PQstatus(handle_.get()) == CONNECTION_OK ? PQenterPipelineMode(handle_.get()) : 0);
   PQsetNoticeProcessor(handle_.get(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
@@ -108,10 +112,14 @@ void PostgresSession::execute(Sql sql, std::span<const Parameter> parameters) {
     const Statement made = translate(sql.postgres);
     const bool is_new =
         std::ranges::none_of(statements_, [&](const auto& entry) { return entry.second.name == made.name; });
-    if (prepares_ && is_new) check(PQsendPrepare(db, made.name.c_str(), made.text.c_str(), 0, nullptr));
+    if (prepares_ && is_new) {
+      check(PQsendPrepare(db, made.name.c_str(), made.text.c_str(), 0, nullptr));
+      awaited_.emplace_back();
+    }
     known = statements_.emplace(sql.postgres, made).first;
   }
   const Bindings bound(parameters);
+  awaited_.emplace_back();
   check(prepares_ ? PQsendQueryPrepared(db, known->second.name.c_str(), bound.count, bound.values.data(),
                                         bound.lengths.data(), bound.formats.data(), binary)
                   : PQsendQueryParams(db, known->second.text.c_str(), bound.count, nullptr, bound.values.data(),
@@ -120,13 +128,13 @@ void PostgresSession::execute(Sql sql, std::span<const Parameter> parameters) {
 
 Rows PostgresSession::open(Sql sql, std::span<const Parameter> parameters) {
   execute(sql, parameters);
-  return Rows(new PostgresCursor(exchange().release()));
+  awaited_.back() = std::make_shared<Result>(nullptr, PQclear);
+  return Rows(new PostgresCursor(*this, awaited_.back()));
 }
 
-PostgresSession::Result PostgresSession::exchange() {
+void PostgresSession::finish() {
   PGconn* const db = connection();
   check(PQpipelineSync(db));
-  Result last(nullptr, PQclear);
   for (++awaited_syncs_; awaited_syncs_ > 0;) {
     Result result(PQgetResult(db), PQclear);
     if (!result) {  // Between two statements' results.
@@ -139,11 +147,11 @@ PostgresSession::Result PostgresSession::exchange() {
       const char* message = PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY);
       throw Fault{state != nullptr ? state : "", message != nullptr ? message : PQerrorMessage(db)};
     } else {
-      last = std::move(result);
+      if (awaited_.front()) *awaited_.front() = std::move(result);
+      awaited_.pop_front();
     }
   }
   ++exchanges_;
-  return last;
 }
 
 void PostgresSession::tune(bool is_durable) {
@@ -157,6 +165,7 @@ void PostgresSession::tune(bool is_durable) {
 
 void PostgresSession::abandon() noexcept {
   PGconn* const db = handle_.get();
+  awaited_.emplace_back();
   ++awaited_syncs_;
   if (PQsendQueryParams(db, "ROLLBACK", 0, nullptr, nullptr, nullptr, nullptr, binary) == 0 || PQpipelineSync(db) == 0)
     handle_.reset();

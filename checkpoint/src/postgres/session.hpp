@@ -2,6 +2,7 @@
 
 #include <libpq-fe.h>
 
+#include <deque>
 #include <unordered_map>
 
 #include "../sql/connection.hpp"
@@ -9,10 +10,12 @@
 
 namespace stepgraph::detail {
 
-/// A connection that is made when it is needed, and again after any fault. Statements whose result nobody reads travel
-/// with the next one that is waited for. It keeps nothing in the server's session that a pooler could take away.
+/// A connection that is made when it is needed, and again after any fault. Statements travel together, until
+/// one's rows are read. It keeps nothing in the server's session that a pooler could take away.
 class PostgresSession final : public Connection {
  public:
+  using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
+
   /// What the server or libpq reported. It ends the transaction.
   struct Fault {
     std::string state;  ///< The SQLSTATE; empty if the connection was lost.
@@ -27,7 +30,7 @@ class PostgresSession final : public Connection {
   void persist(const std::function<void()>& attempt) { persist(attempt, address_.options.patience); }
 
   /// Waits for all that was sent. Outside BEGIN, the statements since the last wait are one transaction.
-  void finish() { (void)exchange(); }
+  void finish();
   [[nodiscard]] std::uint64_t exchanges() const { return exchanges_; }
   /// Sets how this transaction is planned and how long it may idle, and whether its commit waits for the disk.
   void tune(bool is_durable);
@@ -38,7 +41,6 @@ class PostgresSession final : public Connection {
   void execute(Sql sql, std::span<const Parameter> parameters) override;
 
  private:
-  using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
   struct Statement {
     std::string name;
     std::string text;
@@ -46,13 +48,12 @@ class PostgresSession final : public Connection {
 
   PGconn* connection();
   [[nodiscard]] Statement translate(std::string_view sql) const;
-  /// Returns the last statement's result.
-  Result exchange();
   void check(int succeeded) const;
 
   const PostgresAddress& address_;
   bool locks_rows_;
   bool prepares_ = true;
+  std::deque<std::shared_ptr<Result>> awaited_;  ///< For each statement on its way: where its result goes, if anywhere.
   int awaited_syncs_ = 0;
   std::uint64_t exchanges_ = 0;
   std::unique_ptr<PGconn, decltype(&PQfinish)> handle_{nullptr, PQfinish};

@@ -24,8 +24,9 @@ class Backend {
   [[nodiscard]] virtual std::optional<std::string> claim_work(const std::string& graphs) = 0;
   virtual void release(const std::string& thread) noexcept = 0;
   [[nodiscard]] virtual bool is_claimed(const std::string& thread) = 0;
-  /// Within a write: throws `Errc::stale` if this process has claimed the thread and since lost it.
-  virtual void fence(Connection& /*db*/, const std::string& /*thread*/) {}
+  /// Within a write: a query that has no row if this process has claimed the thread and since lost it. Null if that
+  /// cannot be.
+  [[nodiscard]] virtual Rows fence(Connection& /*db*/, const std::string& /*thread*/) { return nullptr; }
 
  protected:
   /// Runs `changes` in one transaction, again if need be, and commits it.

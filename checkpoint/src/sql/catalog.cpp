@@ -1,5 +1,6 @@
 #include <stepgraph/detail/catalog.hpp>
 
+#include "backend.hpp"
 #include "tables.hpp"
 
 namespace stepgraph::detail {
@@ -87,9 +88,10 @@ void Catalog::erase(const std::string& kind, const std::string& id) {
 }
 
 void Catalog::commit(const Commit& commit) {
-  check_claim(commit.thread);
-  ThreadRows(db_, commit.thread).commit(EncodedCommit(commit));
+  ThreadRows::commit(db_, EncodedCommit(commit), backend_.fence(db_, commit.thread));
 }
+
+void Catalog::check_claim(const std::string& thread) const { check_fence(backend_.fence(db_, thread), thread); }
 
 void Catalog::erase_thread(const std::string& thread) {
   if (const std::optional<Listing> found = listing(thread); !found || found->has_work) return;

@@ -27,10 +27,7 @@ class DatabaseOn : public Interface {
 
   void commit(const Commit& commit) override {
     const EncodedCommit encoded(commit);
-    backend_->write([&](Connection& db) {
-      backend_->fence(db, commit.thread);
-      ThreadRows(db, commit.thread).commit(encoded);
-    });
+    backend_->write([&](Connection& db) { ThreadRows::commit(db, encoded, backend_->fence(db, commit.thread)); });
   }
 
   std::optional<StoredThread> load(const std::string& thread) override {
@@ -67,7 +64,7 @@ class DatabaseOn : public Interface {
 
   Backend::Access on_catalog(const std::function<void(Catalog&)>& use) {
     return [this, &use](Connection& db) {
-      Catalog catalog(db, [&](const std::string& thread) { backend_->fence(db, thread); });
+      Catalog catalog(db, *backend_);
       use(catalog);
     };
   }

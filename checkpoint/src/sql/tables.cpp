@@ -11,6 +11,8 @@ constexpr int number_bits = 32;
 
 constexpr std::int64_t max_number = (std::int64_t{1} << number_bits) - 1;
 
+constexpr const char* select_id = "SELECT id FROM main.threads WHERE name = ?1 /*FOR UPDATE*/";
+
 /// SQLite does not notice a changed byte inside a value.
 std::int64_t checksum(std::initializer_list<std::string_view> texts) {
   boost::crc_32_type crc;
@@ -40,8 +42,7 @@ std::vector<Request> read_requests(const Rows& rows) {
   return requests;
 }
 
-std::vector<Request> requests_between(Connection& db, std::int64_t first, std::int64_t last,
-                                      const RequestQuery& query) {
+Rows requests_between(Connection& db, std::int64_t first, std::int64_t last, const RequestQuery& query) {
 #define SELECT_REQUESTS(source, order)        \
   "SELECT id, checksum, request FROM " source \
   " key BETWEEN ?1 AND ?2 AND (expires_at <= ?3 OR ?3 IS NULL) ORDER BY key " order " LIMIT ?4"
@@ -51,7 +52,7 @@ std::vector<Request> requests_between(Connection& db, std::int64_t first, std::i
                                   : ORDERED("main.requests WHERE");
 #undef ORDERED
 #undef SELECT_REQUESTS
-  return read_requests(db.query(sql, first, last, query.expired_by, clamped(query.limit)));
+  return db.query(sql, first, last, query.expired_by, clamped(query.limit));
 }
 
 }  // namespace
@@ -67,22 +68,37 @@ EncodedCommit::EncodedCommit(const Commit& source) : commit(source) {
 }
 
 ThreadRows::ThreadRows(Connection& connection, const std::string& name)
-    : db_(connection),
-      name_(name),
-      id_(db_.number("SELECT id FROM main.threads WHERE name = ?1 /*FOR UPDATE*/", name)) {}
+    : ThreadRows(connection, name, connection.query(select_id, name)) {}
 
 std::int64_t ThreadRows::key(std::int64_t number) const {
   return (id_ << number_bits) + std::clamp<std::int64_t>(number, 0, max_number);
 }
 std::int64_t ThreadRows::last_key() const { return key(max_number); }
 
-void ThreadRows::commit(const EncodedCommit& encoded) {
+void check_fence(const Rows& fence, const std::string& thread) {
+  if (fence && !fence->next())
+    throw Error(Errc::stale, concat("this process has lost its lease on thread ", quote(thread)), {.thread = thread});
+}
+
+void ThreadRows::commit(Connection& db, const EncodedCommit& encoded, const Rows& fence) {
+  const std::string& name = encoded.commit.thread;
+  // All are asked before any is read, so that they take one round trip.
+  Rows id = db.query(select_id, name);
+  Rows head = db.query(
+      "SELECT coalesce((SELECT key FROM main.records WHERE key BETWEEN threads.id << 32 AND (threads.id << 32) + "
+      "4294967295"
+      " ORDER BY key DESC LIMIT 1), 0) FROM main.threads WHERE name = ?1",
+      name);
+  check_fence(fence, name);
+  ThreadRows rows(db, name, id);
+  encoded.commit.check_head(head->next() ? head->integer(0) & max_number : 0);
+  id.reset();
+  head.reset();
+  rows.write(encoded);
+}
+
+void ThreadRows::write(const EncodedCommit& encoded) {
   const Commit& commit = encoded.commit;
-  const std::int64_t head =
-      id_ == 0 ? 0
-               : db_.number("SELECT key FROM main.records WHERE key BETWEEN ?1 AND ?2 ORDER BY key DESC LIMIT 1",
-                            key(0), last_key());
-  commit.check_head(head & max_number);
   if (!commit.records.empty() && commit.records.back().id >= max_number) {
     throw Error(Errc::invalid_input,
                 concat("thread ", quote(name_), " has reached the limit of ", max_number, " records"));
@@ -185,16 +201,19 @@ class ThreadRows::Backwards {
 
 std::optional<StoredThread> ThreadRows::load() {
   if (id_ == 0) return std::nullopt;
-  StoredThread stored{.info = select_threads(db_, {.thread = name_}).at(0)};
-  if (stored.info.status == Status::unused) return std::nullopt;
+  const Rows info = db_.query("SELECT * FROM main.threads WHERE id = ?1", id_);
+  const Rows open_requests = requests_between(db_, key(0), last_key(), {.open_only = true});
   Backwards log(*this);
   std::optional<Record> head = log.at_or_before(max_number);
+  if (!info->next()) return std::nullopt;
+  StoredThread stored{.info = read_thread_info(*info)};
+  if (stored.info.status == Status::unused) return std::nullopt;
   while (head && !head->is_checkpoint()) head = log.at(stored.progress.emplace_back(std::move(*head)).id - 1);
   if (!head) report_damage(name_, stored.progress.empty() ? 1 : stored.progress.back().id - 1, "it is missing");
   std::ranges::reverse(stored.progress);
   stored.lineage = trace_lineage(
       name_, head->id, [&](CheckpointId wanted) { return head ? std::exchange(head, std::nullopt) : log.at(wanted); });
-  stored.open_requests = requests({.open_only = true});
+  stored.open_requests = read_requests(open_requests);
   return stored;
 }
 
@@ -219,7 +238,7 @@ std::vector<Record> ThreadRows::records(Page page, LogView view) {
 }
 
 std::vector<Request> ThreadRows::requests(const RequestQuery& query) {
-  return requests_between(db_, key(0), last_key(), query);
+  return read_requests(requests_between(db_, key(0), last_key(), query));
 }
 
 ThreadInfo read_thread_info(const Cursor& row) {
@@ -252,7 +271,8 @@ std::vector<ThreadInfo> select_threads(Connection& db, const ThreadQuery& query)
 
 std::vector<Request> select_requests(Connection& db, const RequestQuery& query) {
   if (!query.id)
-    return query.thread ? ThreadRows(db, *query.thread).requests(query) : requests_between(db, 0, INT64_MAX, query);
+    return query.thread ? ThreadRows(db, *query.thread).requests(query)
+                        : read_requests(requests_between(db, 0, INT64_MAX, query));
   std::vector<Request> found =
       read_requests(db.query("SELECT id, checksum, request FROM main.requests WHERE id = ?1", *query.id));
   std::erase_if(found, [&](const Request& request) { return !query.matches(request) || query.limit == 0; });

@@ -18,7 +18,7 @@ class ThreadRows {
  public:
   ThreadRows(Connection& connection, const std::string& name);
 
-  void commit(const EncodedCommit& encoded);
+  static void commit(Connection& db, const EncodedCommit& encoded, const Rows& fence);
   void erase();
 
   [[nodiscard]] std::optional<StoredThread> load();
@@ -29,6 +29,10 @@ class ThreadRows {
  private:
   class Backwards;
 
+  ThreadRows(Connection& connection, const std::string& name, const Rows& id)
+      : db_(connection), name_(name), id_(id->next() ? id->integer(0) : 0) {}
+
+  void write(const EncodedCommit& encoded);
   [[nodiscard]] std::int64_t key(std::int64_t number) const;
   [[nodiscard]] std::int64_t last_key() const;
   [[nodiscard]] Record read_record(const Cursor& row, bool with_state) const;
@@ -40,6 +44,8 @@ class ThreadRows {
   std::int64_t id_;
 };
 
+/// Throws `Errc::stale` if the rows of `Backend::fence` say that the claim is lost.
+void check_fence(const Rows& fence, const std::string& thread);
 /// From a whole row of `threads`.
 [[nodiscard]] ThreadInfo read_thread_info(const Cursor& row);
 [[nodiscard]] std::vector<ThreadInfo> select_threads(Connection& db, const ThreadQuery& query);

@@ -4,6 +4,7 @@
 
 namespace stepgraph::detail {
 
+class Backend;
 class Connection;
 
 /// Something that the server keeps, such as a run or a schedule.
@@ -39,10 +40,7 @@ struct Listing {
 /// The tables, within one transaction. In one that writes, what `listing` and `entry` return stays so until it ends.
 class Catalog {
  public:
-  using Fence = std::function<void(const std::string& thread)>;
-
-  /// `fence` throws if this process has lost its claim on the thread.
-  Catalog(Connection& connection, Fence fence) : db_(connection), fence_(std::move(fence)) {}
+  Catalog(Connection& connection, Backend& backend) : db_(connection), backend_(backend) {}
 
   [[nodiscard]] std::optional<Listing> listing(const std::string& thread);
   /// The next page after the thread of this number; 0 starts at the newest or oldest.
@@ -59,13 +57,14 @@ class Catalog {
   void erase(const std::string& kind, const std::string& id);
 
   void commit(const Commit& commit);
-  void check_claim(const std::string& thread) const { fence_(thread); }
+  /// Throws `Errc::stale` if this process has lost its claim on the thread.
+  void check_claim(const std::string& thread) const;
   void erase_thread(const std::string& thread);
   [[nodiscard]] Connection& connection() const { return db_; }
 
  private:
   Connection& db_;
-  Fence fence_;
+  Backend& backend_;
 };
 
 }  // namespace stepgraph::detail
