@@ -5,6 +5,7 @@ project(stepgraph VERSION 0.1.0 LANGUAGES CXX)
 option(STEPGRAPH_PROGRAMS "Build the model nodes, the ready graphs and the command line" ${PROJECT_IS_TOP_LEVEL})
 option(STEPGRAPH_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(STEPGRAPH_POSTGRES "Build the PostgreSQL store if libpq is there" ${PROJECT_IS_TOP_LEVEL})
+option(STEPGRAPH_UNITY "Compile the files of each folder together" ON)
 option(STEPGRAPH_WERROR "Treat warnings in stepgraph's own source as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -4,7 +4,6 @@ find_package(Threads REQUIRED GLOBAL)
 stepgraph_library(engine)
 target_link_libraries(stepgraph_engine PUBLIC Boost::json Threads::Threads)
 
-# The phases of a step share their headers and call one another, so they are compiled as one file.
-set_target_properties(stepgraph_engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# The phases of a step share their headers and call one another, so they are a group of their own.
 set_source_files_properties(src/run.cpp src/plan.cpp src/execute.cpp src/reduce.cpp src/route.cpp src/commit.cpp
   src/frame.cpp src/invoke.cpp PROPERTIES UNITY_GROUP loop)

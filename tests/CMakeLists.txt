@@ -45,15 +45,10 @@ if(STEPGRAPH_PROGRAMS)
   add_dependencies(host-tests test-host stepgraph-fixtures)
   add_dependencies(graphs-tests stepgraph)
   add_subdirectory(compile_fail)
+  add_subdirectory(docs)
 endif()
 
-# Outside the fuzz preset it is only compiled, so that it cannot fall behind the engine.
-add_library(record_fuzzer_code OBJECT fuzz/record_fuzzer.cpp)
-target_link_libraries(record_fuzzer_code PUBLIC stepgraph::engine)
-if(STEPGRAPH_FUZZ)
-  add_executable(record-fuzzer)
-  target_link_libraries(record-fuzzer PRIVATE record_fuzzer_code -fsanitize=fuzzer)
-endif()
+add_subdirectory(fuzz)
 
 add_executable(stepgraph-conformance conformance/main.cpp conformance/scenario.cpp)
 target_include_directories(stepgraph-conformance PRIVATE .)

@@ -36,13 +36,17 @@ ExitCode eval(Invocation& invocation) {
   const std::string out = arguments.text("out").value_or(concat("eval-", hosted.graph.name(), ".json"));
   ProgressLine line;
   const Config& config = invocation.config();
+  // Results that another model or judge gave must not be taken up.
+  const std::size_t setup =
+      std::hash<std::string>()(concat(to_json_text(config.settings()), arguments.text("judge").value_or(""), ' ',
+                                      config.environment().get("STEPGRAPH_MODEL").value_or("")));
   const EvalReport report = evaluate(
       graph, cases,
       {.scorers = node ? std::vector<Scorer>{} : hosted.scorers,
        .judge = arguments.has("judge") || config.has_model() ? config.model(arguments.text("judge").value_or("strong"))
                                                              : nullptr,
        .concurrency = arguments.count("concurrency").value_or(EvalOptions{}.concurrency),
-       .progress_file = out + ".partial",
+       .progress_file = concat(out, ".partial-", setup % 1'000'000),
        .on_progress = [&](std::size_t done, std::size_t total) { line.show(progress("Evaluating", done, total)); },
        .run = invocation.run_options(hosted)});
   line.clear();

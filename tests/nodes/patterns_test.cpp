@@ -7,6 +7,7 @@
 #include <stepgraph/planner.hpp>
 #include <stepgraph/reflection.hpp>
 #include <stepgraph/testing.hpp>
+#include <stepgraph/tools.hpp>
 
 #include "support/mock_server.hpp"
 
@@ -111,6 +112,9 @@ TEST_CASE("an evaluation resumes, judges, and neither approves nor notifies") {
   const auto work = [&](const State& state, sg::Context& context) {
     if (++runs == 3) stop.request_stop();
     sg::notify(config, {"log", {"t", "x"}}, context);
+    sg::file_tools(folder.path(), sg::FileAccess::write)
+        .back()
+        .call(sg::JsonObject{{"path", "sent"}, {"content", "x"}}, context);
     return state.n == 3 ? throw std::runtime_error("scripted failure") : logged("worked");
   };
   const sg::AnyGraph graph = single("work", work)

@@ -49,6 +49,32 @@ TEST_CASE("pitfall B7: a lease outlasts a long node, and a process that lost it 
   CHECK(lines_of(files / "paid").size() == 1);
 }
 
+TEST_CASE("a process that freezes halfway through sending a commit loses its thread") {
+  const TestDatabase database;
+  Proxy proxy;
+  const Graph graph = single("big", logs("marker" + std::string(200'000, 'x')))
+                          .compile({.checkpointer = sg::postgres(proxy.url(database) + "&lease=1")});
+  proxy.cut(Proxy::Cut::freeze, "marker");
+  auto frozen = std::async(std::launch::async, [&] { return error_of([&] { graph.invoke({}, on_t); }).code(); });
+  REQUIRE(eventually([&] { return proxy.is_frozen.load(); }));
+  const auto other = sg::postgres(database.url() + "&lease=1");
+  CHECK(eventually([&] { return other->try_claim("t") != nullptr; }));
+  proxy.is_frozen = false;
+  CHECK(frozen.get() == sg::Errc::stale);
+}
+
+TEST_CASE("a process does not take its own expired lease away") {
+  const TestDatabase database;
+  const auto storage = database.open();
+  storage->write([](sg::detail::Catalog& catalog) {
+    for (const char* name : {"a", "b"}) catalog.put({.kind = "run", .id = name, .thread = name, .work = "g"});
+  });
+  const sg::Checkpointer::Claim claim = storage->try_claim("a");
+  run_sql(sg::concat("UPDATE ", database.schema, ".leases SET expires_at = now()"));
+  CHECK(storage->take_work({"g"}).value_or(sg::Database::Work{}).thread == "b");
+  CHECK_NOTHROW(storage->write([](sg::detail::Catalog& catalog) { catalog.check_claim("a"); }));
+}
+
 TEST_CASE("pitfall E4: a commit that is cut off, before or after it happens, is stored once and run once") {
   for (const Proxy::Cut when : {Proxy::Cut::before_commit, Proxy::Cut::after_commit}) {
     const TestDatabase database;

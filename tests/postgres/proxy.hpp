@@ -14,7 +14,7 @@ namespace testing {
 /// Passes connections on to the test's PostgreSQL, and drops one at a chosen moment.
 class Proxy {
  public:
-  enum class Cut { none, before_commit, after_commit };
+  enum class Cut { none, before_commit, after_commit, freeze };
 
   Proxy() : listener_(socket(AF_INET, SOCK_STREAM, 0)) {
     sockaddr_in own = loopback(0);
@@ -37,13 +37,14 @@ class Proxy {
   [[nodiscard]] std::string url(const TestDatabase& database) const {
     return sg::concat(database.url(), "&port=", port_);
   }
-  /// Drops the connection that next sends `text`, at the commit that follows it.
+  /// Drops the connection that next sends `text`, at the commit that follows it, or freezes all of them halfway.
   void cut(Cut when, const std::string& text) {
     const std::lock_guard lock(mutex_);
     when_ = when;
     text_ = text;
   }
   Counter cuts = 0;
+  std::atomic<bool> is_frozen = false;
 
  private:
   static sockaddr_in loopback(int port) { return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}}; }
@@ -66,7 +67,13 @@ class Proxy {
       if (size <= 0) break;
       const std::string_view bytes(buffer.data(), size);
       if (is_outbound && cut == Cut::none) cut = verdict_on(bytes);
-      is_open = cut != Cut::before_commit && (cut == Cut::none || is_outbound || !contains(bytes, "COMMIT"));
+      if (cut == Cut::freeze) {
+        send(server, bytes.data(), size / 2, MSG_NOSIGNAL);
+        is_frozen = true;
+      }
+      while (is_frozen && !stop.stop_requested()) std::this_thread::sleep_for(5ms);
+      is_open = cut != Cut::freeze && cut != Cut::before_commit &&
+                (cut == Cut::none || is_outbound || !contains(bytes, "COMMIT"));
       is_open ? void(send(is_outbound ? server : client, bytes.data(), size, MSG_NOSIGNAL)) : void(++cuts);
     }
     close(client);

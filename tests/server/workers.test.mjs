@@ -1,6 +1,6 @@
 // Several servers on the PostgreSQL of scripts/with-postgres.
 
-import { deepEqual as eq, equal, ok } from "node:assert/strict";
+import { deepEqual as eq, equal, ok, throws } from "node:assert/strict";
 import { exec } from "node:child_process";
 import test from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -59,5 +59,6 @@ test("migrate moves a paused run, and no command shows the password", async (t) 
   const { requests: [{ id }] } = site.cli("run", "payment", "--ledger", "ledger", "--db", "old.db");
   eq(site.cli("migrate", "--from", "old.db", "--to", site.db).threads, 1);
   ok(!JSON.stringify(site.cli("init")).includes(new URL(site.db).password));
+  throws(() => site.cli("init", "--db", "host=nowhere password=hunter2"), ({ stdout }) => /looks like/.test(stdout) && !/hunter2/.test(stdout));
   equal(site.cli("approve", id).status, "done");
 });

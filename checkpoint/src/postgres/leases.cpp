@@ -4,11 +4,29 @@
 
 namespace stepgraph::detail {
 
+/// How many tokens from its first are taken for a process's own.
+constexpr std::int64_t own_tokens = std::int64_t{1} << 40;
+
 #define EXPIRY "now() + ?3::bigint * interval '1 microsecond'"
 // The token is compared so that a try whose answer was lost can be made again.
 #define UNLESS_HELD                                                                              \
   " ON CONFLICT (thread) DO UPDATE SET token = excluded.token, expires_at = excluded.expires_at" \
   " WHERE leases.expires_at <= now() OR leases.token = excluded.token RETURNING thread"
+
+namespace {
+
+/// A process that froze while it was sending a commit holds its locks, and the server does not count it as idle.
+void end_stalled_writers(PostgresSession& db, std::int64_t microseconds) {
+  (void)db.number(
+      "SELECT count(pg_terminate_backend(pid)) FROM pg_catalog.pg_stat_activity"
+      " WHERE usename = session_user AND datname = current_database() AND state = 'active' AND wait_event = "
+      "'ClientRead'"
+      " AND query_start < now() - ?1::bigint * interval '1 microsecond'"
+      " AND pid IN (SELECT pid FROM pg_catalog.pg_locks WHERE relation = 'main.receipts'::regclass)",
+      microseconds);
+}
+
+}  // namespace
 
 std::int64_t random_start() {
   std::random_device device;
@@ -18,7 +36,6 @@ std::int64_t random_start() {
 Leases::Leases(const PostgresAddress& address, Pool<PostgresSession>& pool)
     : pool_(pool),
       microseconds_(address.options.lease / std::chrono::microseconds(1)),
-      last_token_(random_start()),
       renewer_([this, &address](const std::stop_token& stop) { keep_alive(address, stop); }) {}
 
 std::optional<std::int64_t> Leases::token_of(const std::string& thread) {
@@ -74,18 +91,19 @@ std::optional<std::string> Leases::take_work(const std::string& graphs) {
       const Rows rows = db.query(
           "WITH waiting AS (SELECT thread FROM main.entries"
           "  WHERE work != '' AND work = ANY (ARRAY(SELECT json_array_elements_text(?1::text::json)))"
-          "  AND NOT EXISTS (SELECT FROM main.leases WHERE thread = entries.thread AND expires_at > now() OFFSET 0)"
+          "  AND NOT EXISTS (SELECT FROM main.leases WHERE thread = entries.thread"
+          "    AND (expires_at > now() OR token BETWEEN ?4 AND ?5) OFFSET 0)"
           "  ORDER BY number LIMIT 1 FOR UPDATE SKIP LOCKED),"
           " taken AS (INSERT INTO main.leases SELECT thread, ?2, " EXPIRY " FROM waiting" UNLESS_HELD
           ") SELECT (SELECT thread FROM taken) FROM waiting",
-          graphs, token, microseconds_);
+          graphs, token, microseconds_, first_token_, first_token_ + own_tokens);
       has_work = rows->next();
       thread = has_work ? rows->text(0) : "";
     });
     if (!has_work) return std::nullopt;
     if (thread.empty()) continue;  // Another process was quicker.
     if (hold(thread, token)) return thread;
-    // A run here is about to let go of it, or has yet to learn that it lost it.
+    // A run here is letting go of it, or has yet to learn that it lost it.
     in_passing([&](Connection& db) { (void)db.number("DELETE FROM main.leases WHERE token = ?1", token); });
     return std::nullopt;
   }
@@ -130,10 +148,16 @@ void Leases::keep_alive(const PostgresAddress& address, const std::stop_token& s
              " WHERE token = ANY (ARRAY(SELECT token FROM main.leases"
              " WHERE token = ANY (string_to_array(?1, ?2)::bigint[]) FOR NO KEY UPDATE SKIP LOCKED))",
              tokens, std::string_view(","), microseconds_);
+      // What is ours and still expired could not be released.
+      db.run(
+          "DELETE FROM main.leases WHERE token = ANY (ARRAY(SELECT token FROM main.leases"
+          " WHERE token BETWEEN ?1 AND ?2 AND expires_at <= now() FOR UPDATE SKIP LOCKED))",
+          first_token_, first_token_ + own_tokens);
       db.finish();
+      end_stalled_writers(db, microseconds_);
     };
     try {
-      if (!tokens.empty()) db.persist(renew, address.options.lease / 4);
+      db.persist(renew, address.options.lease / 4);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
       // The runs meet the same fault at their next commit, and report it.
     }

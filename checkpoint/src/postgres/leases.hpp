@@ -7,6 +7,9 @@
 
 namespace stepgraph::detail {
 
+/// One of 2^62, so that no two processes count from near the same number.
+[[nodiscard]] std::int64_t random_start();
+
 /// The claims of one process. Each is a row that expires, by the server's clock, unless it is renewed; a thread of this
 /// class renews it however long a node takes. A claim whose row another process has taken stays lost.
 class Leases {
@@ -29,13 +32,11 @@ class Leases {
 
   Pool<PostgresSession>& pool_;
   std::int64_t microseconds_;
-  std::atomic<std::int64_t> last_token_;
+  std::int64_t first_token_ = random_start();
+  std::atomic<std::int64_t> last_token_ = first_token_;
   std::mutex mutex_;
   std::unordered_map<std::string, std::int64_t> tokens_;
   std::jthread renewer_;
 };
-
-/// One of 2^62, so that no two processes count from near the same number.
-[[nodiscard]] std::int64_t random_start();
 
 }  // namespace stepgraph::detail

@@ -69,7 +69,7 @@ class PostgresServer final : public Backend {
       if (is_uncertain && writer_.number("INSERT INTO main.receipts VALUES (?1, 0) ON CONFLICT (writer)"
                                          " DO UPDATE SET time = now() RETURNING serial",
                                          id_) == serial)
-        return writer_.abandon();
+        return commit();  // Not abandoned, since this waits for a standby that may lack the earlier commit.
       writer_.run(
           "INSERT INTO main.receipts VALUES (?1, ?2) ON CONFLICT (writer) DO UPDATE SET serial = ?2, time = now()", id_,
           serial);
@@ -77,9 +77,13 @@ class PostgresServer final : public Backend {
       changes(writer_);
       if (writer_.exchanges() == exchanges) writer_.finish();  // The receipt must be held before the commit sets out.
       is_uncertain = true;
-      writer_.run("COMMIT");
-      writer_.finish();
+      commit();
     });
+  }
+
+  void commit() {
+    writer_.run("COMMIT");
+    writer_.finish();
   }
 
   PostgresAddress address_;

@@ -92,7 +92,7 @@ PGconn* PostgresSession::connection() {
 }
 
 void PostgresSession::check(int succeeded) const {
-  if (succeeded == 0) throw Fault{"", PQerrorMessage(handle_.get())};
+  if (succeeded == 0) throw Fault{"", PQerrorMessage(handle_.get()), this};
 }
 
 PostgresSession::Statement PostgresSession::translate(std::string_view sql) const {
@@ -145,7 +145,7 @@ void PostgresSession::finish() {
       // The details are left out, since they may quote a row.
       const char* state = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
       const char* message = PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY);
-      throw Fault{state != nullptr ? state : "", message != nullptr ? message : PQerrorMessage(db)};
+      throw Fault{state != nullptr ? state : "", message != nullptr ? message : PQerrorMessage(db), this};
     } else {
       if (awaited_.front()) *awaited_.front() = std::move(result);
       awaited_.pop_front();
@@ -178,6 +178,7 @@ void PostgresSession::persist(const std::function<void()>& attempt, Duration pat
       return attempt();
     } catch (const Fault& fault) {
       handle_.reset();
+      if (fault.session != this) throw;  // It is of another database, whose call surrounds this one.
       const bool was_preparing = is_about_preparing(fault.state) && std::exchange(prepares_, false);
       // Two processes that make the same thread at once: the next try finds it.
       const bool lost_a_race = fault.state == "23505" && tries < 10;

@@ -20,6 +20,7 @@ class PostgresSession final : public Connection {
   struct Fault {
     std::string state;  ///< The SQLSTATE; empty if the connection was lost.
     std::string message;
+    const PostgresSession* session;
   };
 
   explicit PostgresSession(const PostgresAddress& address, bool locks_rows = false)

@@ -44,7 +44,7 @@ void apply(Assistant& assistant, const Json& body, const Service& service) {
   assistant.updated_at = api_time(system_time());
 }
 
-JsonArray matching(const Call& call) {
+JsonArray matching_assistants(const Call& call) {
   std::vector<Entry> entries;
   call.service.database->read([&](Catalog& catalog) { entries = catalog.entries({.kind = "assistant"}); });
   std::vector<Assistant> all;
@@ -62,7 +62,7 @@ JsonArray matching(const Call& call) {
   return found;
 }
 
-void create(Call& call) {
+void create_assistant(Call& call) {
   Assistant assistant{.assistant_id = field(call.body, "assistant_id", new_uuid()), .name = "Untitled"};
   if (!is_uuid(assistant.assistant_id) || member(call.body, "graph_id").is_null())
     invalid("an assistant needs a graph_id, and its id must be a UUID");
@@ -90,7 +90,7 @@ void change(const Call& call, const std::function<void(Catalog&, Assistant&)>& e
   });
 }
 
-void patch(Call& call) {
+void patch_assistant(Call& call) {
   Assistant patched;
   change(call, [&](Catalog& catalog, Assistant& assistant) {
     apply(assistant, call.body, call.service);
@@ -100,7 +100,7 @@ void patch(Call& call) {
   call.reply(to_json(patched));
 }
 
-void remove(Call& call) {
+void remove_assistant(Call& call) {
   change(call, [](Catalog& catalog, Assistant& assistant) { catalog.erase("assistant", assistant.assistant_id); });
   call.reply_nothing();
 }
@@ -157,17 +157,18 @@ JsonObject configurable_of(const Service& service, const std::string& assistant)
 
 Routes assistant_routes() {
   using enum KeyRole;
-  return {{"POST", "/assistants/search", viewer, [](Call& call) { call.reply(page_of(matching(call), call.body)); },
-           "Search assistants", "graph_id name metadata limit offset sort_by sort_order"},
-          {"POST", "/assistants/count", viewer, [](Call& call) { call.reply(matching(call).size()); },
+  return {{"POST", "/assistants/search", viewer,
+           [](Call& call) { call.reply(page_of(matching_assistants(call), call.body)); }, "Search assistants",
+           "graph_id name metadata limit offset sort_by sort_order"},
+          {"POST", "/assistants/count", viewer, [](Call& call) { call.reply(matching_assistants(call).size()); },
            "Count assistants", "graph_id name metadata"},
-          {"POST", "/assistants", admin, create, "Create an assistant",
+          {"POST", "/assistants", admin, create_assistant, "Create an assistant",
            "assistant_id graph_id name description config context metadata if_exists"},
           {"GET", "/assistants/{assistant_id}", viewer,
            [](Call& call) { call.reply(to_json(find_assistant(call.service, call.ids[0]))); }, "Get an assistant"},
-          {"PATCH", "/assistants/{assistant_id}", admin, patch, "Change an assistant",
+          {"PATCH", "/assistants/{assistant_id}", admin, patch_assistant, "Change an assistant",
            "graph_id name description config context metadata"},
-          {"DELETE", "/assistants/{assistant_id}", admin, remove, "Delete an assistant"},
+          {"DELETE", "/assistants/{assistant_id}", admin, remove_assistant, "Delete an assistant"},
           {"GET", "/assistants/{assistant_id}/graph", viewer, draw_graph, "Its graph's nodes and edges"},
           {"GET", "/assistants/{assistant_id}/schemas", viewer, tell_schemas, "Its graph's JSON Schemas"}};
 }

@@ -140,7 +140,7 @@ void apply(Cron& cron, const Call& call) {
   cron.plan(cron.updated_at = system_time());
 }
 
-void create(Call& call) {
+void create_cron(Call& call) {
   Cron cron{.id = new_uuid(),
             .thread = call.ids.empty() ? "" : call.service.listing(call.ids[0]).info.thread,
             .created_at = system_time()};
@@ -158,7 +158,7 @@ Cron named_cron(const Call& call) {
   return *cron;
 }
 
-void patch(Call& call) {
+void patch_cron(Call& call) {
   Cron cron = named_cron(call);
   apply(cron, call);
   call.service.database->write([&](Catalog& catalog) {
@@ -171,13 +171,13 @@ void patch(Call& call) {
   call.reply(show(cron));
 }
 
-void remove(Call& call) {
+void remove_cron(Call& call) {
   const Cron cron = named_cron(call);
   call.service.database->write([&](Catalog& catalog) { catalog.erase("cron", cron.id); });
   call.reply_nothing();
 }
 
-JsonArray matching(const Call& call) {
+JsonArray matching_crons(const Call& call) {
   JsonObject wanted{{"metadata", object_field(call.body, "metadata")}};
   if (const auto id = field<std::string>(call.body, "assistant_id"); !id.empty())
     wanted["assistant_id"] = find_assistant(call.service, id).assistant_id;
@@ -233,14 +233,15 @@ Routes cron_routes() {
   constexpr std::string_view body =
       "assistant_id schedule timezone end_time enabled on_run_completed input config context metadata "
       "multitask_strategy";
-  return {{"POST", "/runs/crons", admin, create, "Schedule runs, each on a new thread", body},
-          {"POST", "/threads/{thread_id}/runs/crons", admin, create, "Schedule runs on a thread", body},
-          {"POST", "/runs/crons/search", viewer, [](Call& call) { call.reply(page_of(matching(call), call.body)); },
-           "Search schedules", "assistant_id thread_id enabled metadata limit offset sort_by sort_order"},
-          {"POST", "/runs/crons/count", viewer, [](Call& call) { call.reply(matching(call).size()); },
-           "Count schedules", "assistant_id thread_id metadata"},
-          {"PATCH", "/runs/crons/{cron_id}", admin, patch, "Change a schedule", body},
-          {"DELETE", "/runs/crons/{cron_id}", admin, remove, "Delete a schedule"}};
+  return {
+      {"POST", "/runs/crons", admin, create_cron, "Schedule runs, each on a new thread", body},
+      {"POST", "/threads/{thread_id}/runs/crons", admin, create_cron, "Schedule runs on a thread", body},
+      {"POST", "/runs/crons/search", viewer, [](Call& call) { call.reply(page_of(matching_crons(call), call.body)); },
+       "Search schedules", "assistant_id thread_id enabled metadata limit offset sort_by sort_order"},
+      {"POST", "/runs/crons/count", viewer, [](Call& call) { call.reply(matching_crons(call).size()); },
+       "Count schedules", "assistant_id thread_id metadata"},
+      {"PATCH", "/runs/crons/{cron_id}", admin, patch_cron, "Change a schedule", body},
+      {"DELETE", "/runs/crons/{cron_id}", admin, remove_cron, "Delete a schedule"}};
 }
 
 }  // namespace stepgraph::host

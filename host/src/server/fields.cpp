@@ -65,7 +65,7 @@ bool is_uuid(std::string_view text) {
 }
 
 std::string checkpoint_uuid(CheckpointId checkpoint) {
-  std::array<char, 40> text{};
+  std::array<char, 48> text{};
   std::snprintf(text.data(), text.size(), "00000000-0000-8000-8000-%012llx",
                 static_cast<unsigned long long>(checkpoint));
   return text.data();

@@ -36,12 +36,12 @@ void get(Call& call) {
   call.reply(item ? show(*item) : Json());
 }
 
-void remove(Call& call) {
+void remove_item(Call& call) {
   call.service.store->erase(read_namespace(call.body, "namespace"), field<std::string>(call.body, "key"));
   call.reply_nothing();
 }
 
-void search(Call& call) {
+void search_items(Call& call) {
   if (!field<std::string>(call.body, "query").empty()) invalid("search by meaning is not served; use filter");
   const Window window(call.body);
   JsonArray items;
@@ -73,8 +73,8 @@ Routes store_routes() {
   using enum KeyRole;
   return {{"PUT", "/store/items", admin, put, "Put an item", "namespace key value ttl"},
           {"GET", "/store/items", viewer, get, "Get an item", "namespace key"},
-          {"DELETE", "/store/items", admin, remove, "Delete an item", "namespace key"},
-          {"POST", "/store/items/search", viewer, search, "Search items", "namespace_prefix filter limit offset"},
+          {"DELETE", "/store/items", admin, remove_item, "Delete an item", "namespace key"},
+          {"POST", "/store/items/search", viewer, search_items, "Search items", "namespace_prefix filter limit offset"},
           {"POST", "/store/namespaces", viewer, list_namespaces, "List namespaces",
            "prefix suffix max_depth limit offset"}};
 }

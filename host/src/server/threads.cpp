@@ -196,7 +196,7 @@ void update_state(Call& call) {
   });
 }
 
-void create(Call& call) {
+void create_thread(Call& call) {
   const auto id = field(call.body, "thread_id", new_uuid());
   if (!is_uuid(id)) invalid("thread_id must be a UUID");
   if (!list_member(call.body, "supersteps").empty() || !member(call.body, "ttl").is_null())
@@ -213,7 +213,7 @@ void create(Call& call) {
   call.reply(whole(call.service, known.value_or(fresh)));
 }
 
-void patch(Call& call) {
+void patch_thread(Call& call) {
   const JsonObject changes = object_field(call.body, "metadata");
   call.service.database->write([&](Catalog& catalog) {
     if (const std::optional<Listing> thread = catalog.listing(call.ids[0]))
@@ -223,7 +223,7 @@ void patch(Call& call) {
   call.reply(whole(call.service, call.service.listing(call.ids[0])));
 }
 
-void remove(Call& call) {
+void remove_thread(Call& call) {
   std::vector<RunRecord> runs;
   call.service.database->read([&](Catalog& catalog) { runs = active_runs(catalog, call.ids[0]); });
   for (auto run = runs.rbegin(); run != runs.rend(); ++run) call.service.queue.cancel(*run, Signal::interrupt);
@@ -266,7 +266,7 @@ void scan(const Call& call, bool newest_first, const std::function<bool(JsonObje
   }
 }
 
-void search(Call& call) {
+void search_threads(Call& call) {
   JsonArray found;
   const Window window(call.body);
   const bool is_in_order = field<std::string>(call.body, "sort_by", "created_at") == "created_at";
@@ -304,14 +304,14 @@ Routes thread_routes() {
     call.reply(state_at(call.service, call.ids[0],
                         read_checkpoint_id(call.ids.size() > 1 ? Json(call.ids[1]) : member(call.body, "checkpoint"))));
   };
-  return {{"POST", "/threads", admin, create, "Create a thread", "thread_id metadata if_exists"},
-          {"POST", "/threads/search", viewer, search, "Search threads",
+  return {{"POST", "/threads", admin, create_thread, "Create a thread", "thread_id metadata if_exists"},
+          {"POST", "/threads/search", viewer, search_threads, "Search threads",
            "metadata values status ids select limit offset sort_by sort_order"},
           {"POST", "/threads/count", viewer, count, "Count threads", "metadata values status"},
           {"GET", "/threads/{thread_id}", viewer,
            [](Call& call) { call.reply(whole(call.service, call.service.listing(call.ids[0]))); }, "Get a thread"},
-          {"PATCH", "/threads/{thread_id}", admin, patch, "Merge into a thread's metadata", "metadata"},
-          {"DELETE", "/threads/{thread_id}", admin, remove, "Cancel a thread's runs and delete it"},
+          {"PATCH", "/threads/{thread_id}", admin, patch_thread, "Merge into a thread's metadata", "metadata"},
+          {"DELETE", "/threads/{thread_id}", admin, remove_thread, "Cancel a thread's runs and delete it"},
           {"POST", "/threads/{thread_id}/copy", admin, copy, "Copy a thread"},
           {"GET", "/threads/{thread_id}/state", viewer, at, "The newest state"},
           {"POST", "/threads/{thread_id}/state", admin, update_state, "Edit the state",

@@ -34,6 +34,8 @@ BOOST_DESCRIBE_STRUCT(CodeResult, (), (exit_code, output, stopped_by))
 /// Nothing that the code started outlives the call. Throws, having run none of it, if the sandbox does not work, and
 /// `Errc::cancelled` if it is told to stop.
 [[nodiscard]] CodeResult run_code(const Sandbox& sandbox, std::string_view code, const std::stop_token& stop = {});
+/// In a node: it stops with the task, and in a rehearsal its folder is read-only.
+[[nodiscard]] CodeResult run_code(Sandbox sandbox, std::string_view code, const Context& context);
 
 /// `run_code`, as a tool.
 [[nodiscard]] Tool code_tool(Sandbox sandbox = {});

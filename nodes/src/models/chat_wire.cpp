@@ -63,7 +63,7 @@ JsonArray encode_messages(const Prompt& prompt, const WireSettings& settings) {
   return messages;
 }
 
-WireRequest encode(const Prompt& prompt, const WireSettings& settings, bool stream) {
+WireRequest encode_chat(const Prompt& prompt, const WireSettings& settings, bool stream) {
   JsonObject body{{"model", settings.model}};
   JsonArray tools;
   for (const ToolSpec& tool : prompt.tools)
@@ -143,7 +143,7 @@ class ChatAssembler final : public Assembler {
   Json usage_;
 };
 
-Reply decode(const Json& whole) {
+Reply decode_chat(const Json& whole) {
   const Json& choice = whole.at("choices").at(0);
   JsonObject message = choice.at("message").as_object();
   Reply reply;
@@ -162,7 +162,7 @@ Reply decode(const Json& whole) {
 
 }  // namespace
 
-const Wire chat_wire{"/chat/completions", encode,
-                     []() -> std::unique_ptr<Assembler> { return std::make_unique<ChatAssembler>(); }, decode};
+const Wire chat_wire{"/chat/completions", encode_chat,
+                     []() -> std::unique_ptr<Assembler> { return std::make_unique<ChatAssembler>(); }, decode_chat};
 
 }  // namespace stepgraph::detail

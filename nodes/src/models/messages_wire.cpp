@@ -69,7 +69,7 @@ JsonArray blocks_of(const Message& message, const WireSettings& settings, std::u
   return blocks;
 }
 
-WireRequest encode(const Prompt& prompt, const WireSettings& settings, bool stream) {
+WireRequest encode_messages(const Prompt& prompt, const WireSettings& settings, bool stream) {
   JsonObject body{{"model", settings.model}, {"max_tokens", settings.max_tokens}};
   const JsonObject cache_mark{{"type", "ephemeral"}};
   boost::crc_32_type prefix;
@@ -185,7 +185,7 @@ class MessagesAssembler final : public Assembler {
   std::map<std::int64_t, Block> blocks_;
 };
 
-Reply decode(const Json& whole) {
+Reply decode_messages(const Json& whole) {
   Reply reply{decode_blocks(whole.at("content"))};
   reply.message.payload = {.content = whole.at("content")};
   // More reasons may be added, and one that is not known is not taken for success.
@@ -209,7 +209,8 @@ Reply decode(const Json& whole) {
 
 }  // namespace
 
-const Wire messages_wire{"/v1/messages", encode,
-                         []() -> std::unique_ptr<Assembler> { return std::make_unique<MessagesAssembler>(); }, decode};
+const Wire messages_wire{"/v1/messages", encode_messages,
+                         []() -> std::unique_ptr<Assembler> { return std::make_unique<MessagesAssembler>(); },
+                         decode_messages};
 
 }  // namespace stepgraph::detail

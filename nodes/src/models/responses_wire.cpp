@@ -42,7 +42,7 @@ void add_assistant(JsonArray& input, const Message& message, const WireSettings&
   }
 }
 
-WireRequest encode(const Prompt& prompt, const WireSettings& settings, bool stream) {
+WireRequest encode_responses(const Prompt& prompt, const WireSettings& settings, bool stream) {
   JsonObject body{{"model", settings.model}, {"store", false}};
   JsonArray tools;
   for (const ToolSpec& tool : prompt.tools) {
@@ -98,7 +98,7 @@ class ResponsesAssembler final : public Assembler {
   JsonArray items_;
 };
 
-Reply decode(const Json& whole) {
+Reply decode_responses(const Json& whole) {
   Reply reply{decode_output(whole.at("output"))};
   reply.message.payload = {.content = whole.at("output")};
   if (const std::string status = text_member(whole, "status"); status != "completed") {
@@ -119,8 +119,8 @@ Reply decode(const Json& whole) {
 
 }  // namespace
 
-const Wire responses_wire{"/responses", encode,
+const Wire responses_wire{"/responses", encode_responses,
                           []() -> std::unique_ptr<Assembler> { return std::make_unique<ResponsesAssembler>(); },
-                          decode};
+                          decode_responses};
 
 }  // namespace stepgraph::detail

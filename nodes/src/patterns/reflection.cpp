@@ -2,10 +2,8 @@
 
 namespace stepgraph {
 
-using S = ReflectionState;
-
 Critic model_critic(SharedModel model, std::string standard) {
-  return [model = std::move(model), standard = std::move(standard)](const S& state, Context& context) {
+  return [model = std::move(model), standard = std::move(standard)](const ReflectionState& state, Context& context) {
     return model->ask<Critique>(
         context,
         {.system =
@@ -15,47 +13,49 @@ Critic model_critic(SharedModel model, std::string standard) {
   };
 }
 
-StateGraph<S> reflection(const SharedModel& model, ReflectionOptions options) {
+StateGraph<ReflectionState> reflection(const SharedModel& model, ReflectionOptions options) {
   if (!model || options.max_rounds < 1)
     throw Error(Errc::invalid_graph, "reflection needs a model and at least one round");
   if (!options.critic) options.critic = model_critic(model, "it does the task fully and correctly.");
   const auto write = [model, system = options.system](bool revises) {
-    return [=](const S& state, Context& context) {
+    return [=](const ReflectionState& state, Context& context) {
       Prompt prompt{.system = system, .messages = {user(state.task)}};
       if (revises)
         prompt.messages.insert(
             prompt.messages.end(),
             {assistant(state.draft),
              user("Revise it, and reply with the whole new version. The feedback:\n" + state.feedback)});
-      return update(&S::draft, model->chat(context, prompt).text)
-          .set(&S::rounds, revises ? state.rounds + 1 : 1)
-          .set(&S::passed, false)
-          .set(&S::feedback, "");
+      return update(&ReflectionState::draft, model->chat(context, prompt).text)
+          .set(&ReflectionState::rounds, revises ? state.rounds + 1 : 1)
+          .set(&ReflectionState::passed, false)
+          .set(&ReflectionState::feedback, "");
     };
   };
-  const auto critique = [critic = std::move(options.critic)](const S& state, Context& context) {
+  const auto critique = [critic = std::move(options.critic)](const ReflectionState& state, Context& context) {
     Critique verdict = critic(state, context);
-    return update(&S::feedback, std::move(verdict.feedback)).set(&S::passed, verdict.passed);
+    return update(&ReflectionState::feedback, std::move(verdict.feedback))
+        .set(&ReflectionState::passed, verdict.passed);
   };
-  return StateGraph<S>(options.name)
-      .add_input(&S::task)
+  return StateGraph<ReflectionState>(options.name)
+      .add_input(&ReflectionState::task)
       .add_node("draft", write(false))
       .add_node("critique", critique)
       .add_node("revise", write(true))
       .add_edge(START, "draft")
       .add_edge("draft", "critique")
-      .add_conditional_edges(
-          "critique",
-          [most = options.max_rounds](const S& state) { return state.passed || state.rounds >= most ? END : "revise"; },
-          {"revise", END})
+      .add_conditional_edges("critique",
+                             [most = options.max_rounds](const ReflectionState& state) {
+                               return state.passed || state.rounds >= most ? END : "revise";
+                             },
+                             {"revise", END})
       .add_edge("revise", "critique");
 }
 
-StateGraph<S> code_planner(const SharedModel& model, Sandbox sandbox, ReflectionOptions options) {
+StateGraph<ReflectionState> code_planner(const SharedModel& model, Sandbox sandbox, ReflectionOptions options) {
   options.system += concat("\nDo the task by writing one ", sandbox.interpreter.at(0),
                            " program, in a code fence, that prints the answer. It has no network.");
-  options.critic = [sandbox = std::move(sandbox)](const S& state, Context& context) {
-    const auto run = [&] { return run_code(sandbox, code_in(state.draft), context.stop_token()); };
+  options.critic = [sandbox = std::move(sandbox)](const ReflectionState& state, Context& context) {
+    const auto run = [&] { return run_code(sandbox, code_in(state.draft), context); };
     const CodeResult result = sandbox.writable ? context.once("run", run) : run();
     return result.ok() && result.output.empty() ? Critique{"It printed nothing."}
                                                 : Critique{result.report(), result.ok()};

@@ -86,7 +86,9 @@ std::vector<Tool> file_tools(const std::filesystem::path& root, FileAccess acces
           reads)};
   if (access != FileAccess::read) {
     tools.push_back(tool("write_file", "Creates or replaces a text file",
-                         [folder](const Content& given) { folder.write(given.path, given.content); },
+                         [folder](const Content& given, Context& context) {
+                           if (!context.is_rehearsal()) folder.write(given.path, given.content);
+                         },
                          {.requires_approval = access == FileAccess::write_with_approval}));
   }
   return tools;

@@ -144,6 +144,11 @@ CodeResult run_code(const Sandbox& sandbox, std::string_view code, const std::st
   return result;
 }
 
+CodeResult run_code(Sandbox sandbox, std::string_view code, const Context& context) {
+  sandbox.writable &= !context.is_rehearsal();
+  return run_code(sandbox, code, context.stop_token());
+}
+
 std::string CodeResult::report() const {
   if (ok()) return output;
   return concat(output, '\n',
@@ -156,7 +161,7 @@ Tool code_tool(Sandbox sandbox) {
       concat("Runs a ", sandbox.interpreter.at(0), " program, with no network, and returns what it prints");
   const bool changes_nothing = !sandbox.writable;
   const auto run = [sandbox = std::move(sandbox)](const Code& given, Context& context) {
-    const CodeResult result = run_code(sandbox, given.code, context.stop_token());
+    const CodeResult result = run_code(sandbox, given.code, context);
     return ToolResult{result.report(), {}, !result.ok()};
   };
   return tool("run_code", std::move(description), run, {.safe_to_repeat = changes_nothing});

@@ -8,7 +8,8 @@ namespace {
 using detail::SqliteHandle;
 using std::chrono::steady_clock;
 
-constexpr int max_value_bytes = 8 << 20;
+/// Small, since nothing interrupts one call of a SQL function, and some take the square of their arguments' size.
+constexpr int max_value_bytes = 256 << 10;
 constexpr std::size_t max_result_bytes = 1U << 20U;
 
 int only_reads(void* /*nothing*/, int action, const char* /*a*/, const char* /*b*/, const char* /*schema*/,
