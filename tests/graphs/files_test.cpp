@@ -81,6 +81,7 @@ TEST_CASE_FIXTURE(Shop, "a bad file is refused by file, line and column, and not
       {start + "2027-01-02,,1\n", "line 4: \"sku\" is empty"},
       {start + "2027-02-30,TEA,1\n", "line 4: \"date\""},
       {start + "46389,TEA,1\n", "is not a date"},
+      {start + "9999999999999,TEA,1\n", "is not a date"},
       {start + "2027-01-02,TEA,1,200\n", "line 4: the row has 4 cells"},
       {start + "2027-01-02,\"TEA,1\n2027-01-03,TEA,1\n", "line 4: a quote opens"},
       {start + "2027-01-02,\"TEA,1\n2027-01-03,TEA\",1\n", "line 4: a quote opens"},

@@ -57,7 +57,7 @@ std::optional<Date> make_date(DatePart year, DatePart month, DatePart day) {
   return date.ok() && full_year >= 1900 && full_year < 2200 ? std::optional<Date>(date) : std::nullopt;
 }
 
-/// Seconds or milliseconds since 1970, from 1973 on.
+/// Seconds or milliseconds since 1970, from 1973 to 2199.
 std::optional<std::chrono::sys_seconds> read_unix_time(std::string_view cell) {
   if (cell.ends_with(".0")) cell.remove_suffix(2);
   if ((cell.size() != 9 && cell.size() != 10 && cell.size() != 13) || !std::ranges::all_of(cell, is_digit))
@@ -65,7 +65,8 @@ std::optional<std::chrono::sys_seconds> read_unix_time(std::string_view cell) {
   std::int64_t seconds = 0;
   cell = cell.substr(0, 10);
   std::from_chars(cell.data(), cell.data() + cell.size(), seconds);
-  return std::chrono::sys_seconds(std::chrono::seconds(seconds));
+  const std::chrono::sys_seconds time{std::chrono::seconds(seconds)};
+  return time < Date(2200y / 1 / 1) ? std::optional(time) : std::nullopt;
 }
 
 /// Takes up to two digits from the front of `text`.

@@ -26,16 +26,17 @@ std::string category_name(const std::string& name, const Say& say) {
   return say.language == Language::ja && japanese.contains(name) ? japanese.at(name) : name;
 }
 
+std::string day_of(const Finding& finding) { return finding.date ? format_date(*finding.date) : ""; }
+std::string stars_of(const Finding& finding) { return finding.rating ? fmt::format("{}", *finding.rating) : ""; }
+
 D::Grid findings_table(const std::vector<Finding>& findings, const Say& say) {
   D::Grid grid{{{say("Severity", "区分"), say("Review", "レビュー"), say("Date", "日付"), say("Product", "商品"),
                  say("Stars", "評価"), say("Categories", "分類"), say("Evidence", "該当箇所")}}};
   for (const Finding& finding : findings) {
     std::vector<std::string> categories;
     for (const std::string& name : finding.categories) categories.push_back(category_name(name, say));
-    const std::string date = finding.date ? format_date(*finding.date) : "";
-    const std::string stars = finding.rating ? fmt::format("{}", *finding.rating) : "";
-    grid.rows.push_back({concern_name(finding.severity, say), finding.id, date, finding.sku, stars, join(categories),
-                         finding.evidence.empty() ? "" : quote(finding.evidence)});
+    grid.rows.push_back({concern_name(finding.severity, say), finding.id, day_of(finding), finding.sku,
+                         stars_of(finding), join(categories), finding.evidence.empty() ? "" : quote(finding.evidence)});
     grid.severities.push_back(finding.safety                         ? Severity::critical
                               : finding.severity == Concern::quality ? Severity::warning
                                                                      : Severity::info);
