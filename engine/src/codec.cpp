@@ -6,7 +6,7 @@ namespace {
 
 template <class Number>
 Number read_whole(const Json& json, Number min, Number max, const JsonPath& at) {
-  boost::json::error_code inexact;
+  boost::system::error_code inexact;
   const auto number = json.to_number<Number>(inexact);
   if (inexact || number < min || number > max) {
     const bool whole = json.is_number() && (!json.is_double() || std::trunc(json.get_double()) == json.get_double());

@@ -34,7 +34,7 @@ std::pair<Json, std::set<std::string>> edit_input(const Frame& frame, const Task
              concat("does not let an approver set ", quote(pointer),
                     node.editable.empty() ? "; nothing is editable" : "; editable: /", join(node.editable, ", /")));
     }
-    boost::json::error_code error;
+    boost::system::error_code error;
     Json* place = input.find_pointer(pointer, error);
     if (place == nullptr) refuse(Errc::invalid_input, request, concat("shows nothing at ", quote(pointer)));
     *place = value;

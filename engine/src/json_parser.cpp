@@ -17,7 +17,7 @@ class ExactHandler {
   static constexpr std::size_t max_array_size = json::array::max_size();
   static constexpr std::size_t max_key_size = json::string::max_size();
   static constexpr std::size_t max_string_size = json::string::max_size();
-  using Code = json::error_code;
+  using Code = boost::system::error_code;
   using Text = json::string_view;
 
   ExactHandler(unsigned char* scratch, std::size_t size) : stack_({}, scratch, size) { stack_.reset(); }
@@ -69,7 +69,7 @@ Json parse_json(std::string_view text) {
   options.max_depth = max_nesting + 2 * JsonPath::envelope_levels;
   alignas(Json) std::array<unsigned char, 2048> scratch;  // NOLINT(*-member-init)
   json::basic_parser<ExactHandler> parser(options, scratch.data(), scratch.size());
-  json::error_code error;
+  boost::system::error_code error;
   const std::size_t read = parser.write_some(false, text.data(), text.size(), error);
   if (!error && read < text.size()) error = json::error::extra_data;
   if (error) throw Error(Errc::invalid_value, concat("invalid JSON at byte ", read + 1, ": ", error.message()));

@@ -88,7 +88,7 @@ ExitCode approve(Invocation& invocation) {
     if (!edit.starts_with('/') || equals == std::string::npos)
       bad_usage(concat("--set takes /json/pointer=VALUE, not ", quote(edit)));
     const std::string pointer = edit.substr(0, equals);
-    boost::json::error_code absent;
+    boost::system::error_code absent;
     const Json* current = shown.find_pointer(pointer, absent);
     const Json schema = current != nullptr && current->is_string() ? Json(json_schema<std::string>()) : Json();
     decision.set.emplace_back(pointer, typed_or_quoted(edit.substr(equals + 1), schema));
