@@ -10,7 +10,7 @@ target_link_libraries(stepgraph_sqlite PUBLIC stepgraph::sql PRIVATE SQLite::SQL
 if(STEPGRAPH_POSTGRES)
   find_package(PostgreSQL 14 GLOBAL)
 endif()
-if(PostgreSQL_FOUND)
+if(STEPGRAPH_POSTGRES AND PostgreSQL_FOUND)
   stepgraph_library(postgres src/postgres)
   target_link_libraries(stepgraph_postgres PUBLIC stepgraph::sql PRIVATE PostgreSQL::PostgreSQL)
   target_compile_definitions(stepgraph_postgres INTERFACE STEPGRAPH_POSTGRES)

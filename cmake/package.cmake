@@ -5,7 +5,7 @@ write_basic_package_version_file(stepgraph-config-version.cmake COMPATIBILITY Sa
 install(FILES cmake/stepgraph-config.cmake ${PROJECT_BINARY_DIR}/stepgraph-config-version.cmake
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/stepgraph)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 if(STEPGRAPH_PROGRAMS)
   install(TARGETS stepgraph)
   install(FILES examples/shop/sales.csv examples/shop/inventory.csv examples/shop/reviews.csv

@@ -1,6 +1,7 @@
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url GLOBAL)
 find_package(OpenSSL 3 REQUIRED GLOBAL)
 find_package(CURL REQUIRED GLOBAL)
+find_package(SQLite3 REQUIRED GLOBAL)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_package(fmt REQUIRED GLOBAL)
 find_package(spdlog REQUIRED GLOBAL)

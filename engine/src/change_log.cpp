@@ -1,5 +1,7 @@
 #include "change_log.hpp"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "upgrade.hpp"
 
 namespace stepgraph::detail {
@@ -10,29 +12,46 @@ constexpr std::size_t record_overhead = 200;
 /// A lineage this cheap is never worth a snapshot.
 constexpr std::size_t cheap_load = 8192;
 
-void upsert(JsonArray& items, Json&& item) {
-  const Json& id = item.at("id");
-  auto* const known =
-      id == "" ? items.end() : std::ranges::find_if(items, [&](const Json& other) { return other.at("id") == id; });
-  if (item.at("remove") == true) {
-    if (known != items.end()) items.erase(known);
-  } else if (known != items.end()) {
-    *known = std::move(item);
-  } else {
-    items.push_back(std::move(item));
+/// Applies a lineage's upserts to one list, finding each item by an index.
+class Upserts {
+ public:
+  explicit Upserts(const JsonArray& items) {
+    for (std::size_t place = 0; const Json& item : items) places_.emplace(item.at("id").as_string(), place++);
   }
-}
 
-void apply_change(JsonObject& state, JsonArray& change) {
+  /// Returns whether the index still holds.
+  bool apply(JsonArray& items, JsonArray& written) {
+    bool has_removed = false;
+    for (Json& item : written) {
+      const auto [known, is_new] = places_.emplace(item.at("id").as_string(), items.size());
+      const bool is_appended = is_new || known->first.empty();
+      const Json& placed = is_appended ? items.emplace_back(std::move(item)) : items[known->second] = std::move(item);
+      if (placed.at("remove") != true) continue;
+      places_.erase(known);
+      has_removed = true;
+    }
+    if (!has_removed) return true;
+    items.erase(std::remove_if(items.begin(), items.end(), [](const Json& item) { return item.at("remove") == true; }),
+                items.end());
+    return false;
+  }
+
+ private:
+  boost::unordered_flat_map<std::string, std::size_t> places_;
+};
+
+void apply_change(JsonObject& state, JsonArray& change, std::map<const Json*, Upserts>& lists) {
   const std::string_view kind = change.at(0).as_string();
   Json& field = state.at(change.at(1).as_string());
   Json& value = change.at(2);
+  if (kind != "upsert") lists.erase(&field);
   if (kind == "set") {
     field = std::move(value);
   } else if (kind == "append") {
     for (Json& item : value.as_array()) field.as_array().push_back(std::move(item));
   } else if (kind == "upsert") {
-    for (Json& item : value.as_array()) upsert(field.as_array(), std::move(item));
+    JsonArray& items = field.as_array();
+    if (!lists.try_emplace(&field, items).first->second.apply(items, value.as_array())) lists.erase(&field);
   } else if (kind == "merge") {
     for (auto& entry : value.as_object()) {
       if (entry.value().is_null()) {
@@ -111,13 +130,14 @@ std::string ChangeLog::take(void* state) {
 
 JsonObject fold(const std::string& thread, const std::vector<Record>& lineage) {
   JsonObject state;
+  std::map<const Json*, Upserts> lists;
   for (const Record& record : lineage) {
     try {
       Json parsed = parse_json(record.state);
       if (&record == &lineage.front()) {
         state = std::move(parsed.as_object());
       } else {
-        for (Json& change : parsed.as_array()) apply_change(state, change.as_array());
+        for (Json& change : parsed.as_array()) apply_change(state, change.as_array(), lists);
       }
     } catch (const std::exception& error) {
       report_damage(thread, record.id, error.what());

@@ -70,6 +70,25 @@ Instant read_instant(const Json& json, bool date_only, const JsonPath& at) {
   return *instant;
 }
 
+Json read_duration(const Json& json, const TimeUnit& unit, bool whole, const JsonPath& at) {
+  const std::string_view text = json.is_string() ? std::string_view(json.get_string()) : "";
+  const std::string_view digits = text.substr(0, text.find_last_of("0123456789") + 1);
+  const auto* given = std::ranges::find(time_units, text.substr(digits.size()), &TimeUnit::symbol);
+  Json count;
+  try {
+    count = parse_json(digits);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): refused below, by its place.
+  }
+  if (!count.is_number() || given == time_units.end()) at.expected("a duration such as 90s, 30m, 12h or 7d", json);
+  if (given->symbol == unit.symbol) return count;
+  const long double exact = count.is_int64() ? static_cast<long double>(count.get_int64()) : count.to_number<double>();
+  const long double converted = exact * given->nanoseconds / unit.nanoseconds;
+  if (std::abs(converted) < 0x1p63L && converted == std::trunc(converted)) return static_cast<std::int64_t>(converted);
+  const auto nearest = static_cast<double>(converted);
+  if (whole && nearest != std::trunc(nearest)) at.expected(concat("a whole number of ", unit.symbol), json);
+  return nearest;
+}
+
 std::size_t choose(std::string_view name, std::span<const std::string_view> names, std::string_view what,
                    const JsonPath& at) {
   const auto found = std::ranges::find(names, name);

@@ -151,13 +151,17 @@ class Lowering {
             "pauses the run, which needs a checkpointer in CompileOptions");
     require(!node.cache || !node.requires_approval, node.name, "requires approval, so it cannot be cached");
     require(!node.cache_key || node.cache, node.name, "has a cache_key but no cache");
-    require(!node.cache_key || *node.input == *spec_.state->value, node.name,
-            "reads a payload, so it cannot have a cache_key");
+    require(!(node.cache_key || node.validate_edit) || *node.input == *spec_.state->value, node.name,
+            "reads a payload, so it cannot have a cache_key or validate_edit");
+    require(!node.retry.retry_on || node.retry.max_attempts > 1, node.name,
+            "has retry_on, but only one of max_attempts");
     require(node.retry.max_attempts >= 1 && node.retry.backoff >= 1, node.name,
             "needs max_attempts and backoff of at least 1");
     require(!node.timeout || *node.timeout > Duration::zero(), node.name, "needs a timeout above zero");
     require(!node.subgraph || !node.subgraph->graph->prepare, node.name, "is a subgraph, so it cannot use set_prepare");
     if (node.editable.empty()) return;
+    require(node.requires_approval || node.interrupt_before, node.name,
+            "has editable fields, but nothing pauses before it; set requires_approval");
     const Json* fields = node.input->schema().if_contains("properties");
     for (const std::string& field : node.editable) {
       require(fields != nullptr && fields->as_object().contains(field), node.name,
@@ -171,6 +175,22 @@ class Lowering {
   std::unique_ptr<Graph> graph_ = std::make_unique<Graph>();
 };
 
+/// Only the newest migration leads to this graph's own names.
+void check_migration(const Migration& migration, const Graph& graph, Findings& findings) {
+  for (const auto& [old_path, name] : migration.nodes) {
+    const std::string path = old_path.substr(0, old_path.rfind('/') + 1) + name;
+    if (graph.locate(path).second == nullptr)
+      findings.errors.push_back(
+          concat("a migration renames ", quote(old_path), " to ", quote(path), ", which is not a node"));
+  }
+  const std::span<const FieldType> fields = graph.state->fields;
+  for (const auto& [old_name, name] : migration.fields) {
+    if (!name.empty() && std::ranges::find(fields, name, &FieldType::name) == fields.end())
+      findings.errors.push_back(concat("a migration renames ", quote(old_name), " to ", quote(name),
+                                       ", which is not a field of the state; change nested fields in its `state`"));
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const Program> compile(const GraphSpec& spec, CompileOptions options) {
@@ -182,6 +202,8 @@ std::shared_ptr<const Program> compile(const GraphSpec& spec, CompileOptions opt
         concat("a migration starts from version ", from, ", but the graph is at version ", spec.version));
   }
   std::shared_ptr<const Graph> graph = Lowering(spec, "", options, findings).lower();
+  if (const auto newest = spec.migrations.find(spec.version - 1); newest != spec.migrations.end())
+    check_migration(newest->second, *graph, findings);
   if (!findings.errors.empty()) {
     throw Error(Errc::invalid_graph,
                 concat("graph ", quote(spec.name), " cannot be compiled:\n  ", join(findings.errors, "\n  ")));

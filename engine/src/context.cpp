@@ -78,11 +78,13 @@ void Context::emit_custom(Json data) const {
   frame.run.emit(frame.event(StreamMode::custom, frame.node_of(attempt_.task).name, std::move(data)));
 }
 
-void Context::emit_token(std::string_view text) const {
+void Context::emit_token(std::string_view text, std::string_view message) const {
   Frame& frame = attempt_.frame;
   attempt_.with_details([&](Details& details) { details.tokens += text; });
-  if (frame.run.wants(StreamMode::tokens))
-    frame.run.emit(frame.event(StreamMode::tokens, frame.node_of(attempt_.task).name, Json(text)));
+  if (!frame.run.wants(StreamMode::tokens)) return;
+  Event event = frame.event(StreamMode::tokens, frame.node_of(attempt_.task).name, Json(text));
+  event.message = message;
+  frame.run.emit(event);
 }
 
 Json Context::ask(Json question, const ValueType& answer) {
@@ -107,6 +109,11 @@ Json Context::perform(std::string_view name, const std::function<Json(std::strin
   Frame& frame = attempt_.frame;
   Run& run = frame.run;
   refuse_if_unwinding(attempt_);
+  if (is_rehearsal() && !options.in_rehearsal) {
+    abort_task(attempt_, Errc::invalid_graph,
+               concat("needs the result of ", quote(name),
+                      ", which a rehearsal does not run; if it does no harm, set its option in_rehearsal"));
+  }
   const std::string task = frame.path_of(attempt_.task);
   Effect effect = run.progress.effect(task, std::string(name))
                       .value_or(Effect{task, std::string(name), random_id(), EffectState::not_done, false, {}});

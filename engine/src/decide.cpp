@@ -21,11 +21,23 @@ namespace {
          concat("is already decided: ", name_of(request.status), request.by.empty() ? "" : " by ", request.by));
 }
 
+/// Puts into `given` the members of `old` that it left out of a struct, which `decoded` shows with their defaults.
+void keep_omitted(Json& given, const Json& decoded, const Json& old) {
+  if (!given.is_object() || !decoded.is_object() || !old.is_object()) return;
+  for (const auto& [key, value] : decoded.get_object()) {
+    const Json* before = old.get_object().if_contains(key);
+    if (before == nullptr) continue;
+    if (const auto [member, was_omitted] = given.get_object().emplace(key, *before); !was_omitted)
+      keep_omitted(member->value(), value, *before);
+  }
+}
+
 /// The task's input with the approver's edits, and the names of the fields that they touch.
 std::pair<Json, std::set<std::string>> edit_input(const Frame& frame, const Task& task, const Request& request,
                                                   const Decision& decision) {
   const Node& node = frame.node_of(task);
   Json input = parse_json(encode(*node.input, frame.input_of(task)));
+  const Json shown = input;
   std::set<std::string> fields;
   for (const auto& [pointer, value] : decision.set) {
     const std::string field = pointer.starts_with('/') ? pointer.substr(1, pointer.find('/', 1) - 1) : "";
@@ -41,8 +53,9 @@ std::pair<Json, std::set<std::string>> edit_input(const Frame& frame, const Task
     fields.insert(field);
   }
   try {
-    (void)decode(*node.input, input);
-  } catch (const Error& error) {
+    keep_omitted(input, parse_json(encode(*node.input, decode(*node.input, input).get())), shown);
+    if (node.validate_edit) node.validate_edit(decode(*node.input, input).get());
+  } catch (const std::exception& error) {
     refuse(Errc::invalid_input, request, concat("cannot take this edit: ", error.what()));
   }
   return {std::move(input), std::move(fields)};
@@ -163,6 +176,9 @@ void settle(Session& session, const Request& request, const Json& answer) {
     }
     run.note(effect_note(*effect));
   } else if (*settlement.done) {
+    if (!settlement.result.is_null())
+      refuse(Errc::invalid_input, request,
+             "is about a whole node, so it takes no result; \"not_done\" runs the node again");
     return skip_task(session, request.task, {});
   }
   run.note({request.task, NoteKind::settled});
@@ -222,6 +238,8 @@ void decide(const Program& program, const std::string& id, Verdict verdict, cons
             const Decision& decision, const RunOptions& options, Into into) {
   const Request found = find_request(checkpointer_of(program), id);
   refuse_unless_open(found);
+  if (!options.thread.empty() && options.thread != found.thread)
+    refuse(Errc::invalid_input, found, concat("belongs to thread ", quote(found.thread)));
   if (valid_utf8(decision.by + decision.comment) != decision.by + decision.comment)
     refuse(Errc::invalid_input, found, "needs a name and comment in UTF-8");
   if (verdict != Verdict::approve && !decision.set.empty())

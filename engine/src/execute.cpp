@@ -90,6 +90,7 @@ class TaskRunner {
 
   void encode_output() {
     try {
+      for (Write& write : task_.output.writes) name_items(frame_, write);
       JsonWriter out;
       write_output(out, *frame_.graph.state, task_.output);
       task_.encoded = out.take();

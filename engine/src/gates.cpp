@@ -9,6 +9,7 @@ void open_request(Frame& frame, const Task& task, RequestKind kind, Json questio
                   .kind = kind,
                   .question = std::move(question),
                   .answer_schema = std::move(answer_schema)};
+  if (!request.shows_only_its_question()) request.effects = frame.run.progress.done_effects(request.task);
   const Node& node = frame.node_of(task);
   if (kind == RequestKind::after) {
     request.task = concat(frame.task_prefix(), node.name);

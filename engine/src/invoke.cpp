@@ -17,7 +17,13 @@ void prepare_input(Frame& frame, Writes& input) {
   };
   const Intake intake{run.thread, options.clock(), options.checkpointer.get(), options.store.get(), frame.stop, emit};
   Writes prepared;
-  preview(frame, input, [&] { prepared = run.program.spec.prepare(frame.state, intake); });
+  try {
+    preview(frame, input, [&] { prepared = run.program.spec.prepare(frame.state, intake); });
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error(Errc::invalid_input, error.what(), {.cause = std::current_exception()});
+  }
   const auto is_replaced = [&](const Write& given) {
     return std::ranges::any_of(prepared, [&](const Write& write) {
       return write.field == given.field && (write.overwrite || !frame.graph.state->fields[write.field].reducing);
@@ -83,6 +89,8 @@ void invoke(const Program& program, Writes&& input, const RunOptions& options, I
   if (!program.options.checkpointer) return invoke_unstored(program, std::move(input), options, into);
   Session session(program, options.thread.empty() ? random_id() : options.thread, options, into,
                   Access::change_or_create);
+  if (options.must_be_new && session.exists())
+    throw Error(Errc::stale, concat("thread ", quote(options.thread), " exists already"), {.thread = options.thread});
   session.refuse_if_in_doubt("give new input to");
   session.load_values(options.checkpoint);
   Frame& frame = session.frame();
@@ -145,6 +153,17 @@ void read_checkpoint(const Program& program, const std::string& thread, Checkpoi
 
 std::vector<CheckpointInfo> get_history(const Program& program, const std::string& thread, Page page) {
   return read_history(checkpointer_of(program), thread, page);
+}
+
+std::vector<Request> pending(const Program& program) {
+  Checkpointer& checkpointer = checkpointer_of(program);
+  std::vector<Request> open = checkpointer.requests({.open_only = true});
+  const Time now = program.options.clock();
+  std::erase_if(open, [&](const Request& request) {
+    return request.kind == RequestKind::wait || request.has_expired(now) ||
+           checkpointer.threads({.thread = request.thread, .graph = program.spec.name}).empty();
+  });
+  return open;
 }
 
 std::string only_question(const Program& program, const std::string& thread) {

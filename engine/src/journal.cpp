@@ -17,6 +17,9 @@ std::string random_id() {
   return id;
 }
 
+// 75 bits, and short enough for a string to hold without an allocation.
+std::string random_item_id() { return random_id().substr(0, 15); }
+
 Journal::Journal(const Program& program, const std::string& thread, const std::optional<StoredThread>& stored)
     : program_(program), info_{.thread = thread, .graph = program.spec.name} {
   in_flight_.thread = thread;

@@ -4,6 +4,7 @@
 
 #include "change_log.hpp"
 #include "format.hpp"
+#include "pool.hpp"
 
 namespace stepgraph {
 namespace {
@@ -29,7 +30,7 @@ void add_newest_first(const std::string& thread, const Record& record, std::vect
     const auto entries = from_json<std::vector<std::vector<Json>>>(parse_json(record.trace));
     for (const auto& entry : entries | std::views::reverse) {
       trace.push_back({record.id, record.step, from_json<std::string>(entry.at(0)), from_json<int>(entry.at(1)),
-                       from_json<Duration>(entry.at(2)), from_json<std::vector<std::string>>(entry.at(3)),
+                       from_json<std::int64_t>(entry.at(2)), from_json<std::vector<std::string>>(entry.at(3)),
                        entry.size() > 4 ? from_json<std::string>(entry[4]) : ""});
     }
   } catch (const std::exception& error) {
@@ -60,6 +61,55 @@ bool trim(Checkpointer& checkpointer, const std::string& thread, std::size_t kee
   }
   checkpointer.commit(commit);
   return true;
+}
+
+/// Trims threads side by side, so that they share their commits.
+class Trimming final : public Work {
+ public:
+  Trimming(Checkpointer& checkpointer, std::span<const ThreadInfo> threads, std::size_t keep)
+      : checkpointer_(checkpointer), threads_(threads), keep_(std::min<std::size_t>(keep, INT64_MAX - 1)) {}
+
+  /// Returns how many had more checkpoints than are kept.
+  std::size_t finish() {
+    constexpr std::size_t at_once = 32;
+    run_overlapped(*this, threads_.size(), at_once);
+    if (failure_) std::rethrow_exception(failure_);
+    return trimmed_;
+  }
+
+ private:
+  void run(std::size_t index) noexcept override {
+    if (has_failed_) return;
+    try {
+      const Checkpointer::Claim claim = claim_if_idle(checkpointer_, threads_[index]);
+      if (claim && trim(checkpointer_, threads_[index].thread, keep_)) ++trimmed_;
+    } catch (...) {
+      if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+  void finished_early(std::size_t /*first*/, std::size_t /*last*/) noexcept override {}
+
+  Checkpointer& checkpointer_;
+  std::span<const ThreadInfo> threads_;
+  std::size_t keep_;
+  std::atomic<std::size_t> trimmed_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr failure_;
+};
+
+std::size_t erase_idle(Checkpointer& checkpointer, std::span<const ThreadInfo> threads) {
+  constexpr std::size_t threads_per_commit = 200;
+  std::size_t erased = 0;
+  for (std::size_t first = 0; first < threads.size(); first += threads_per_commit) {
+    std::vector<std::string> doomed;
+    std::vector<Checkpointer::Claim> claims;
+    for (const ThreadInfo& info : threads.subspan(first) | std::views::take(threads_per_commit)) {
+      if (claims.emplace_back(claim_if_idle(checkpointer, info))) doomed.push_back(info.thread);
+    }
+    if (!doomed.empty()) checkpointer.erase(doomed);
+    erased += doomed.size();
+  }
+  return erased;
 }
 
 }  // namespace
@@ -193,32 +243,15 @@ Pruned prune(Checkpointer& checkpointer, const PruneOptions& options) {
   std::ranges::sort(stopped, std::greater{},
                     [](const ThreadInfo& info) { return std::tie(info.updated_at, info.thread); });
 
-  constexpr std::size_t threads_per_commit = 200;
-  Pruned pruned;
-  std::vector<std::string> doomed;
-  std::vector<Checkpointer::Claim> claims;
-  const auto erase_doomed = [&] {
-    if (!doomed.empty()) checkpointer.erase(doomed);
-    pruned.deleted += doomed.size();
-    doomed.clear();
-    claims.clear();
+  const auto is_recent = [&](const ThreadInfo& info) {
+    return info.updated_at >= options.stopped_before.value_or(Time::min());
   };
-  for (std::size_t rank = 0; const ThreadInfo& info : stopped) {
-    const bool surplus = rank++ >= options.keep_threads.value_or(SIZE_MAX);
-    const bool unwanted = surplus || info.updated_at < options.stopped_before.value_or(Time::min());
-    if (!unwanted && !options.keep_checkpoints) continue;
-    Checkpointer::Claim claim = claim_if_idle(checkpointer, info);
-    if (!claim) continue;
-    if (unwanted) {
-      doomed.push_back(info.thread);
-      claims.push_back(std::move(claim));
-      if (doomed.size() == threads_per_commit) erase_doomed();
-    } else if (trim(checkpointer, info.thread,
-                    std::min<std::size_t>(options.keep_checkpoints.value_or(1), INT64_MAX - 1))) {
-      ++pruned.trimmed;
-    }
-  }
-  erase_doomed();
+  const std::span<const ThreadInfo> all = stopped;
+  const std::size_t kept =
+      std::min<std::size_t>(std::ranges::count_if(all, is_recent), options.keep_threads.value_or(SIZE_MAX));
+  Pruned pruned{.deleted = erase_idle(checkpointer, all.subspan(kept))};
+  if (options.keep_checkpoints)
+    pruned.trimmed = Trimming(checkpointer, all.first(kept), *options.keep_checkpoints).finish();
   return pruned;
 }
 

@@ -4,8 +4,14 @@ namespace stepgraph::detail {
 namespace {
 
 template <class Map>
+auto range_inside(Map& by_path, const std::string& task) {
+  return std::pair(by_path.lower_bound(task + '/'), by_path.lower_bound(task + static_cast<char>('/' + 1)));
+}
+
+template <class Map>
 void erase_inside(Map& by_path, const std::string& task) {
-  by_path.erase(by_path.lower_bound(task + '/'), by_path.lower_bound(task + static_cast<char>('/' + 1)));
+  const auto [first, last] = range_inside(by_path, task);
+  by_path.erase(first, last);
 }
 
 /// "billing#9f2c/pay@2" is a task of "billing/pay".
@@ -90,6 +96,21 @@ std::optional<Effect> Progress::effect_in_doubt(const std::string& task) const {
     }
   }
   return std::nullopt;
+}
+
+std::vector<DoneEffect> Progress::done_effects(const std::string& task) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<DoneEffect> done;
+  const auto add = [&](const auto& of_task) {
+    for (const auto& [name, effect] : of_task.second) {
+      const bool is_memo = effect.key.empty();
+      if (effect.state == EffectState::done && !is_memo) done.push_back({name, effect.key, effect.result});
+    }
+  };
+  if (const auto own = effects_.find(task); own != effects_.end()) add(*own);
+  const auto [first, last] = range_inside(effects_, task);
+  std::for_each(first, last, add);
+  return done;
 }
 
 std::optional<std::string> Progress::any_doubt(const std::string& prefix) const {

@@ -67,6 +67,8 @@ class Progress {
   [[nodiscard]] const TaskMemory* find(const std::string& task) const;
   [[nodiscard]] std::optional<Effect> effect(const std::string& task, const std::string& name) const;
   [[nodiscard]] std::optional<Effect> effect_in_doubt(const std::string& task) const;
+  /// Of the task, and of the tasks inside it.
+  [[nodiscard]] std::vector<DoneEffect> done_effects(const std::string& task) const;
   /// The path of a task that may or may not have had its effect.
   [[nodiscard]] std::optional<std::string> any_doubt(const std::string& prefix = {}) const;
   [[nodiscard]] Carried carried() const;

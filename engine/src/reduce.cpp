@@ -87,10 +87,11 @@ void apply_all(Frame& frame, const Overwriters& overwriters) {
 
 /// A field that a subgraph wrote several times shows its appended items together, and otherwise a list of the writes.
 [[gnu::noinline]] void queue_updates(Frame& frame) {
-  for (const Task& task : frame.tasks) {
+  for (Task& task : frame.tasks) {
     if (task.node == start_node) continue;
     JsonObject fields;
-    for (const Write& write : task.output.writes) {
+    for (Write& write : task.output.writes) {
+      name_items(frame, write);
       const FieldType& field = frame.graph.state->fields[write.field];
       Json value = parse_json(encode(write.value.type(), write.value.get()));
       if (write.overwrite) value = JsonObject{{"__overwrite__", std::move(value)}};
@@ -133,6 +134,7 @@ void apply_all(Frame& frame, const Overwriters& overwriters) {
 }  // namespace
 
 void apply(Frame& frame, Write& write) {
+  name_items(frame, write);
   if (frame.changes != nullptr) frame.changes->add(write);
   if (frame.inner != nullptr) frame.inner->observe(write);
   change(frame.graph.state->fields[write.field], frame.state, write);

@@ -152,6 +152,10 @@ void reduce(Frame& frame, bool consume = true);
 void apply_finished(Frame& frame);
 /// Takes out of the finished tasks' writes those to a field that they conflict over.
 void drop_conflicting_writes(Frame& frame);
+/// Items get their ids before anyone sees or stores the write.
+inline void name_items(const Frame& frame, Write& write) {
+  if (const auto name = frame.graph.state->fields[write.field].name_items) name(write.value.get(), write.overwrite);
+}
 void apply(Frame& frame, Write& write);
 /// Calls `look` while the state shows `writes`, and leaves both as they were.
 void preview(Frame& frame, const Writes& writes, const std::function<void()>& look);

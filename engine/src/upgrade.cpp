@@ -65,7 +65,11 @@ void Upgrade::value(const ValueType& type, Json& value) const {
         throw Error(Errc::graph_mismatch, concat("a migration gives two fields the name ", quote(name)));
       }
     }
-    if (step->state) step->state(state);
+    try {
+      if (step->state) step->state(state);
+    } catch (const std::exception& error) {
+      throw Error(Errc::graph_mismatch, concat("a migration's `state` function threw: ", error.what()));
+    }
     value = std::move(state);
   }
 }

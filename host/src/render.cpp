@@ -15,6 +15,13 @@ std::string describe_budget(const Json& json) {
                 budget.tokens ? concat(*budget.tokens, " tokens") : "");
 }
 
+std::string describe_effects(const Request& request) {
+  std::vector<std::string> names;
+  for (const DoneEffect& effect : request.effects) names.push_back(quote(effect.name));
+  return names.empty() ? ""
+                       : one_line(concat("; it has already done ", join(names), ", which stands and is not repeated"));
+}
+
 std::string render_usage(const std::map<std::string, Usage>& by_node) {
   TextRows rows{{"NODE", "CALLS", "TOKENS IN", "CACHED", "TOKENS OUT", "COST", ""}};
   const auto add = [&](const std::string& name, const Usage& usage) {
@@ -75,11 +82,16 @@ std::string render_values(const Json& values, const std::string& indent) {
 
 std::string format_time(Time time) { return format_instant({std::chrono::floor<std::chrono::seconds>(time)}); }
 
+bool is_for_a_send(const Request& request) {
+  return request.task.find('#', request.task.rfind('/') + 1) != std::string::npos && !request.shown.is_null();
+}
+
 std::string describe_request(const Request& request) {
   const std::string node = quote(request.node);
+  const std::string input = is_for_a_send(request) ? " for " + one_line(plain(request.shown), 200) : "";
   switch (request.kind) {
-    case RequestKind::approval: return node + " needs approval";
-    case RequestKind::before: return "paused before " + node;
+    case RequestKind::approval: return concat(node, " needs approval", input, describe_effects(request));
+    case RequestKind::before: return concat("paused before ", node, input, describe_effects(request));
     case RequestKind::after: return "paused after " + node;
     case RequestKind::question: return concat(node, " asks: ", one_line(plain(request.question)));
     case RequestKind::wait: return concat(node, " waits for ", one_line(plain(request.question)));
@@ -90,10 +102,13 @@ std::string describe_request(const Request& request) {
     case RequestKind::in_doubt: break;
   }
   const JsonObject& doubt = request.question.as_object();
-  const std::string subject = doubt.contains("effect") ? concat("the effect ", dump_json(doubt.at("effect")), " of ",
-                                                                node, ", with key ", plain(doubt.at("key")), ',')
-                                                       : node;
-  return one_line(concat("did ", subject, " happen? (", plain(doubt.at("cause")), ')'));
+  const std::string cause = concat(" (", plain(doubt.at("cause")), ')');
+  if (doubt.contains("effect")) {
+    return one_line(concat("did the effect ", dump_json(doubt.at("effect")), " of ", node, ", with key ",
+                           plain(doubt.at("key")), ", happen?", cause));
+  }
+  return one_line(concat("did ", node, " run to its end?", cause, describe_effects(request),
+                         "; \"done\" skips it and its writes, and \"not_done\" runs it again"));
 }
 
 std::string describe_decision(const Request& request) {

@@ -175,8 +175,8 @@ ExitCode trace(Invocation& invocation) {
     TextRows rows{{"STEP", "NODE", "ATTEMPT", "MICROSECONDS", "WRITES", "ERROR"}};
     for (const TraceEntry& entry : entries) {
       rows.push_back({std::to_string(entry.step), entry.node,
-                      entry.attempt == 0 ? "cached" : std::to_string(entry.attempt),
-                      std::to_string(entry.duration_us.count()), join(entry.writes), entry.error});
+                      entry.attempt == 0 ? "cached" : std::to_string(entry.attempt), std::to_string(entry.duration_us),
+                      join(entry.writes), entry.error});
     }
     const bool more = !entries.empty() && entries.size() >= page.limit;
     return format_table(std::move(rows)) + (more ? more_hint(invocation, "trace", entries.front().record) : "");

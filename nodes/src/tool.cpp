@@ -25,3 +25,13 @@ Tool make_tool(std::string name, std::string description, const ValueType& argum
 }
 
 }  // namespace stepgraph::detail
+
+namespace stepgraph {
+
+std::vector<ToolSpec> specs_of(std::span<const Tool> tools) {
+  std::vector<ToolSpec> specs;
+  std::ranges::transform(tools, std::back_inserter(specs), &Tool::spec);
+  return specs;
+}
+
+}  // namespace stepgraph

@@ -17,3 +17,4 @@ expect_error("a number for a list" "(void)sg::update(&Order::log, 3)" "wrong typ
 expect_error("a field of another struct" "(void)sg::update(&Order::cents, 1).set(&Other::n, 1)" "another struct")
 expect_error("an update of another state" "graph.add_node(\"a\", std::function<sg::Update<Other>(const Order&)>())" "its own graph's state")
 expect_error("an undescribed member" "sg::StateGraph<Partial> partial(\"p\")" "never be stored")
+expect_error("an undescribed enum" "(void)sg::to_json(Unnamed::first)" "BOOST_DESCRIBE_ENUM")

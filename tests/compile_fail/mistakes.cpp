@@ -22,6 +22,8 @@ struct Partial {
 };
 BOOST_DESCRIBE_STRUCT(Partial, (), (kept))
 
+enum class Unnamed { first };
+
 void mistake([[maybe_unused]] sg::StateGraph<Order>& graph) {
 #ifdef MISTAKE
   MISTAKE;

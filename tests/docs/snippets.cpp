@@ -5,6 +5,7 @@
 #include <stepgraph/config.hpp>
 #include <stepgraph/host.hpp>
 #include <stepgraph/mcp.hpp>
+#include <stepgraph/operations.hpp>
 #include <stepgraph/sqlite.hpp>
 
 namespace sg = stepgraph;
@@ -36,12 +37,13 @@ void building(sg::StateGraph<Order>& graph, const sg::StateGraph<Order>& review,
 
 void running(const sg::CompiledGraph<Order>& graph, const std::string& id, const sg::Update<Order>& input) {
 #include "concepts-3.inc"
-#include "concepts-5.inc"
+#include "concepts-4.inc"
+#include "concepts-6.inc"
 }
 
 void in_a_node(sg::Context& ctx, Bank& bank, int cents, const std::string& id) {
-#include "concepts-4.inc"
-#include "concepts-6.inc"
+#include "concepts-5.inc"
+#include "concepts-7.inc"
 }
 
 using Refund = Order;
@@ -68,7 +70,7 @@ std::string refund(int order_id);
 
 void calling(sg::Context& ctx, const std::string& ticket, const std::vector<sg::Prompt>& prompts) {
 #include "models-1.inc"
-#include "models-5.inc"
+#include "models-6.inc"
 }
 
 #include "models-2.inc"
@@ -77,8 +79,18 @@ void with_a_tool(const sg::SharedModel& model) {
 #include "models-3.inc"
 }
 
-void with_a_server(const sg::SharedModel& model) {
+struct Chat {
+  sg::Messages messages;
+  std::string user;
+};
+BOOST_DESCRIBE_STRUCT(Chat, (), (messages, user))
+
+void in_a_loop(const sg::SharedModel& model) {
 #include "models-4.inc"
+}
+
+void with_a_server(const sg::SharedModel& model) {
+#include "models-5.inc"
 }
 
 }  // namespace models

@@ -79,5 +79,20 @@ TEST_CASE("drawings show every kind of edge, and names stay text") {
   CHECK(contains(graph.draw(sg::DrawFormat::dot), "n2 -> n1 [style=dashed];"));
 }
 
+TEST_CASE("options that would do nothing, and migrations that lead nowhere, do not compile") {
+  CHECK_ERROR(single("pay", logs("paid"), {.editable = {"n"}}).compile(), invalid_graph, "set requires_approval");
+  CHECK_ERROR(single("a", logs("a"), {.retry = {.retry_on = [](const std::exception&) { return true; }}}).compile(),
+              invalid_graph, "max_attempts");
+  const auto migrated = [](sg::Migration migration) {
+    return Builder("test", 2)
+        .add_node("a", logs("a"))
+        .add_edge(sg::START, "a")
+        .add_migration(1, std::move(migration))
+        .compile();
+  };
+  CHECK_ERROR(migrated({.nodes = {{"old", "b"}}}), invalid_graph, "\"b\", which is not a node");
+  CHECK_ERROR(migrated({.fields = {{"old", "payee.name"}}}), invalid_graph, "not a field");
+}
+
 }  // namespace
 }  // namespace testing

@@ -266,5 +266,82 @@ STORE_TEST("pitfall A8: a thread or request that does not exist is not found, an
   CHECK(storage->threads({}).empty());
 }
 
+struct Payee {
+  std::string name;
+  std::string iban;
+  std::map<std::string, int> tags;
+  bool operator==(const Payee&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Payee, (), (name, iban, tags))
+struct Claim {
+  Payee payee;
+  int cents = 0;
+};
+BOOST_DESCRIBE_STRUCT(Claim, (), (payee, cents))
+
+STORE_TEST("an approver's edit is validated first, and keeps the members of a struct that it leaves out") {
+  const auto positive = [](const Claim& claim) {
+    if (claim.cents <= 0) throw std::invalid_argument("pay more than nothing");
+  };
+  const auto graph =
+      sg::StateGraph<Claim>("claim")
+          .add_node("pay", [](const Claim&) {},
+                    {.requires_approval = true, .editable = {"payee", "cents"}, .validate_edit = positive})
+          .add_edge(sg::START, "pay")
+          .compile({.checkpointer = storage});
+  const std::string id =
+      request_of(graph.invoke(sg::update(&Claim::cents, 9).set(&Claim::payee, {"Ada", "GB1", {{"a", 1}}}), on_t));
+  const std::string before = dump(storage);
+  CHECK_ERROR(graph.approve(id, {.set = {{"/cents", -5}}}), invalid_input, "pay more than nothing");
+  CHECK_ERROR(graph.approve(id, {}, {.thread = "other"}), invalid_input, "belongs to thread \"t\"");
+  CHECK(dump(storage) == before);
+  const sg::Json edit = sg::parse_json(R"({"name": "Ada L", "tags": {"b": 2}})");
+  CHECK(graph.approve(id, {.set = {{"/payee", edit}}}).values.payee == Payee{"Ada L", "GB1", {{"b", 2}}});
+}
+
+STORE_TEST("a graph lists its own waiting requests, and can refuse to start a thread twice") {
+  const Graph graph = single("pay", logs("paid"), {.requires_approval = true}).compile({.checkpointer = storage});
+  Builder("other")
+      .add_node("a", logs("a"), {.requires_approval = true})
+      .add_edge(sg::START, "a")
+      .compile({.checkpointer = storage})
+      .invoke();
+  const sg::RunOptions fresh{.thread = "t", .must_be_new = true};
+  const auto paused = graph.invoke({}, fresh);
+  CHECK_ERROR(graph.invoke({}, fresh), stale, "exists already");
+  CHECK(graph.pending() == paused.requests);
+  graph.approve(request_of(paused));
+  CHECK(graph.pending().empty());
+}
+
+STORE_TEST("a request tells of the effects that its task has had already") {
+  const auto pay = [](const State& state, sg::Context& context) {
+    (void)context.remember("quote", [] { return 1; });
+    context.once("transfer", [&] { return state.n; });
+    if (state.n == 900) throw std::runtime_error("the mail server is down");
+  };
+  const Graph graph = single("pay", pay, {.requires_approval = true}).compile({.checkpointer = storage});
+  const auto asked = graph.invoke(sg::update(&State::n, 900), on_t);
+  CHECK(asked.requests.at(0).effects.empty());
+  CHECK_ERROR(graph.approve(request_of(asked)), node_failed, "down");
+  const sg::Request doubt = graph.get_state("t").requests.at(0);
+  CHECK((doubt.effects.size() == 1 && doubt.effects.at(0).name == "transfer" && doubt.effects.at(0).result == 900));
+  CHECK_ERROR(graph.settle_done(doubt.id, 900), invalid_input, "takes no result");
+  CHECK_ERROR(graph.settle_not_done(doubt.id), node_failed, "down");
+}
+
+TEST_CASE("a rehearsal skips an effect, and fails where the node needs its result") {
+  Counter runs = 0;
+  const auto rehearse = [](auto node) { single("a", node).compile().invoke({}, {.rehearsal = true}); };
+  rehearse([&](const State&, sg::Context& context) { context.once("pay", [&] { ++runs; }, {.safe_to_repeat = true}); });
+  CHECK_ERROR(rehearse([&](const State&, sg::Context& context) { context.once("pay", [&] { return ++runs; }); }),
+              invalid_graph, "in_rehearsal");
+  CHECK(runs == 0);
+  rehearse([&](const State&, sg::Context& context) {
+    context.once("look", [&](const std::string&) { ++runs; }, {.in_rehearsal = true});
+  });
+  CHECK(runs == 1);
+}
+
 }  // namespace
 }  // namespace testing

@@ -194,5 +194,20 @@ TEST_CASE("each router of a wide step sees its own writes to every kind of reduc
   CHECK((result.stock == Stock{{"a", 1}, {"b", 2}} && result.largest == 9 && result.text == "a"));
 }
 
+TEST_CASE("a duration keeps its unit, and reads back in any other that holds it") {
+  using namespace std::chrono;
+  CHECK(sg::to_json(48h) == "48h");
+  CHECK(sg::from_json<minutes>(sg::to_json(48h)) == 48h);
+  CHECK(sg::from_json<days>(sg::to_json(-48h)) == days(-2));
+  CHECK(sg::from_json<milliseconds>("0.1s") == 100ms);
+  CHECK(sg::from_json<duration<double>>("1500ms").count() == 1.5);
+  CHECK(sg::from_json<nanoseconds>(sg::to_json(nanoseconds::min())) == nanoseconds::min());
+  CHECK(sg::from_json<duration<double>>(sg::to_json(duration<double>(1e-7 / 3))).count() == 1e-7 / 3);
+  CHECK_ERROR(sg::from_json<hours>("90m"), invalid_value, "a whole number of h");
+  CHECK_ERROR(sg::from_json<nanoseconds>("999999w"), invalid_value, "must be from");
+  for (const sg::Json& wrong : {sg::Json(48), sg::Json("48"), sg::Json("h"), sg::Json("4 8h"), sg::Json("[1h")})
+    CHECK_ERROR(sg::from_json<hours>(wrong), invalid_value, "a duration such as");
+}
+
 }  // namespace
 }  // namespace testing

@@ -1,3 +1,4 @@
+#include <random>
 #include <stepgraph/agent.hpp>
 #include <stepgraph/testing.hpp>
 
@@ -46,7 +47,7 @@ STORE_TEST("an agent calls tools at once, answers, and remembers its thread") {
          first.values.turns == 2));
   const auto second = agent.invoke(sg::say("Again"), on_t);
   CHECK((second.values.answer == "1 | 2 | 1 | 2 | Again" && second.values.turns == 1));
-  CHECK((first.usage.at("think").calls == 2 && agent.get_state("t").usage.at("think").calls == 1));
+  CHECK((first.usage.at("agent").calls == 2 && agent.get_state("t").usage.at("agent").calls == 1));
 }
 
 TEST_CASE("pitfall F2: bad arguments, an unknown tool and a failure each go back as that call's result") {
@@ -153,11 +154,11 @@ STORE_TEST("pitfall F3, pitfall F4: cancelling in mid-stream reaches the socket,
     agent.stream(sg::say("A story"), sg::StreamMode::tokens, [&](const sg::Event&) { stop.request_stop(); },
                  {.thread = "t", .stop = stop.get_token()});
   });
-  const std::map<std::string, std::string> partial{{"think", "Once upon"}};
+  const std::map<std::string, std::string> partial{{"agent", "Once upon"}};
   CHECK((error.code() == sg::Errc::cancelled && error.partial() == partial));
   const auto stopped = agent.get_state("t");
   CHECK((stopped.status == sg::Status::cancelled && stopped.partial == partial && stopped.values.messages.size() == 1 &&
-         stopped.usage.at("think").estimated_calls == 1));
+         stopped.usage.at("agent").estimated_calls == 1));
   const auto done = agent.recover("t");
   CHECK((done.values.answer == "The end" && done.partial.empty()));
 }
@@ -207,7 +208,7 @@ STORE_TEST("an agent is a node of another graph, and its gate pauses that graph"
                           .add_edge(sg::START, "helper")
                           .compile({.checkpointer = storage});
   const auto done = graph.approve(request_of(graph.invoke()));
-  CHECK((log_of(done) == Strings{"5"} && done.usage.at("helper/think").calls == 2));
+  CHECK((log_of(done) == Strings{"5"} && done.usage.at("helper/agent").calls == 2));
 }
 
 TEST_CASE("a summary replaces old history without parting a call from its result") {
@@ -294,6 +295,124 @@ TEST_CASE("an agent killed in any call resumes without repeating a finished mode
     CHECK(state.values.answer == "done");
     CHECK(lines_of(folder / "calls") == expected);
   }
+}
+
+STORE_TEST("every message gets an id of its own, which its tokens and its update already have") {
+  const Agent agent = sg::react_agent(sg::scripted_model([](const sg::Prompt&) {
+                        return sg::assistant("hi");
+                      })).compile({.checkpointer = storage});
+  const sg::Update<sg::AgentState> again = sg::say("again");
+  agent.invoke(again, on_t);
+  Strings heard;
+  const auto listen = [&](const sg::Event& event) {
+    heard.emplace_back(event.data.is_string() ? event.message
+                                              : event.data.at("messages").at(0).at("id").as_string().c_str());
+  };
+  sg::Messages messages =
+      agent.stream(again, sg::StreamMode::tokens | sg::StreamMode::updates, listen, on_t).values.messages;
+  REQUIRE(messages.size() == 4);
+  CHECK((heard == Strings{messages[3].id, messages[3].id} && messages == agent.get_state("t").values.messages));
+  messages[0].remove = true;
+  messages[3].text = "edited";
+  agent.update_state("t", sg::update(&sg::AgentState::messages, {messages[0], messages[3]}));
+  messages.erase(messages.begin());
+  CHECK(agent.get_state("t").values.messages == messages);
+  CHECK_ERROR(agent.update_state("t", sg::update(&sg::AgentState::messages, {{.remove = true}})), invalid_value,
+              "its id");
+}
+
+STORE_TEST("many messages in one write have the effect that they have one by one") {
+  const Agent agent = sg::react_agent(sg::scripted_model({sg::assistant("hi")})).compile({.checkpointer = storage});
+  sg::Messages expected = agent.invoke(sg::say("Go"), on_t).values.messages;
+  std::mt19937 random(11);
+  for (int round = 0; round < 12; ++round) {
+    std::vector<sg::Message> write(random() % 80);
+    for (sg::Message& message : write) {
+      message = {.text = std::to_string(random()), .id = std::to_string(random() % 40), .remove = random() % 3 == 0};
+      expected.reduce({message});
+    }
+    CHECK(agent.update_state("t", sg::update(&sg::AgentState::messages, write)).values.messages == expected);
+    CHECK(agent.get_state("t").values.messages == expected);
+  }
+}
+
+STORE_TEST("an edit of the model's pending call changes what runs, and its removal runs nothing") {
+  Counter runs = 0;
+  const Agent agent =
+      sg::react_agent(calling({call_of("pay", 17)}), {.tools = {echo("pay", &runs, {.requires_approval = true})}})
+          .compile({.checkpointer = storage});
+  CHECK(agent.warnings().empty());
+  sg::Message asked = agent.invoke(sg::say("Go"), on_t).values.messages.back();
+  asked.tool_calls[0].arguments = R"({"cents":99})";
+  CHECK(agent.approve(request_of(agent.update_state("t", sg::update(&sg::AgentState::messages, {asked}))))
+            .values.answer == "99");
+
+  asked = agent.invoke(sg::say("Go"), {.thread = "u"}).values.messages.back();
+  asked.tool_calls.clear();
+  CHECK((agent.update_state("u", sg::update(&sg::AgentState::messages, {asked})).status == sg::Status::done &&
+         runs == 1));
+}
+
+struct Chat {
+  sg::Messages messages;
+  std::string user;
+};
+BOOST_DESCRIBE_STRUCT(Chat, (), (messages, user))
+
+STORE_TEST("an agent that hands its whole history to its parent doubles none of it") {
+  const auto agent = sg::react_agent(sg::scripted_model([](const sg::Prompt&) { return sg::assistant("hi"); }));
+  const auto graph =
+      sg::StateGraph<Chat>("chat")
+          .add_subgraph(
+              "helper", agent, [](const Chat& chat) { return sg::update(&sg::AgentState::messages, chat.messages); },
+              [](const sg::AgentState& done) { return sg::update(&Chat::messages, done.messages); })
+          .add_edge(sg::START, "helper")
+          .compile({.checkpointer = storage});
+  for (std::size_t turn = 1; turn <= 3; ++turn)
+    CHECK(graph.invoke(sg::update(&Chat::messages, {sg::user("Go")}), on_t).values.messages.size() == 2 * turn);
+}
+
+STORE_TEST("a loop of one's own runs tools as an agent does") {
+  Counter runs = 0;
+  const auto model = calling({call_of("look", 1), call_of("pay", 2), {"bad", "look", "{"}});
+  const std::vector tools{echo("look"), echo("pay", &runs, {.requires_approval = true})};
+  sg::StateGraph<Chat> builder("chat");
+  builder.add_edge(sg::START, "observe").add_node("model", [&](const Chat& chat, sg::Context& context) {
+    return sg::update(&Chat::messages,
+                      {model->chat(context, {.history = chat.messages, .tools = sg::specs_of(tools)})});
+  });
+  const auto graph = sg::add_tools(builder, "model", &Chat::messages, tools).compile({.checkpointer = storage});
+  const auto go = sg::update(&Chat::messages, {sg::user("Go")});
+  const auto answer = [](const sg::Result<Chat>& result) { return result.values.messages.back().text; };
+  CHECK(answer(graph.reject(request_of(graph.invoke(go))))
+            .starts_with("1 | Not run: a person rejected this call. | The tool was not run"));
+  graph.invoke(go, on_t);
+  CHECK((contains(answer(graph.invoke(go, on_t)), "it needed a person's approval") && runs == 0));
+  CHECK(answer(graph.approve(request_of(graph.invoke(go)))).starts_with("1 | 2 | "));
+}
+
+STORE_TEST("a rehearsal runs only the tools that are marked harmless") {
+  Counter runs = 0;
+  const auto rehearse = [&](sg::ToolOptions options) {
+    return sg::react_agent(calling({call_of("pay", 5)}), {.tools = {echo("pay", &runs, std::move(options))}})
+        .compile({.checkpointer = storage})
+        .invoke(sg::say("Go"), {.rehearsal = true});
+  };
+  CHECK_ERROR(rehearse({}), invalid_graph, "\"pay\", which a rehearsal does not run");
+  CHECK(runs == 0);
+  CHECK((rehearse({.safe_to_repeat = true}).values.answer == "5" &&
+         rehearse({.in_rehearsal = true}).values.answer == "5"));
+}
+
+TEST_CASE("a typed reply sends no tokens into the chat") {
+  const auto model = sg::scripted_model({sg::assistant(R"({"cents": 4})")});
+  Counter tokens = 0;
+  const auto ask = [&](const State&, sg::Context& context) {
+    return sg::update(&State::n, model->ask<Amount>(context, {.messages = {sg::user("?")}}).cents);
+  };
+  CHECK(single("ask", ask).compile().stream({}, sg::StreamMode::tokens, [&](const sg::Event&) { ++tokens; }).values.n ==
+        4);
+  CHECK(tokens == 0);
 }
 
 }  // namespace

@@ -180,3 +180,16 @@ test("crons are made, changed, found and deleted through the SDK", async (t) => 
   equal(await crons.count({ assistantId: "counter" }), 1);
   await server.refuses(422, /cannot read the schedule/, "POST /runs/crons", { assistant_id: "counter", schedule: "soon" });
 });
+
+test("messages come as pairs, can all be removed at once, and stream in both modes under their stored ids", async (t) => {
+  const server = await new Site(t).serve();
+  const { runs, threads } = server.sdk;
+  const chat = await server.threadAfter("chat", { messages: [["user", "one"]] });
+  const input = { messages: [["user", "dropped"], { type: "remove", id: "__remove_all__" }, ["user", "two"]] };
+  const events = [];
+  for await (const event of runs.stream(chat, "chat", { input, streamMode: ["messages", "messages-tuple"] })) events.push(event);
+  const { messages } = (await threads.getState(chat)).values;
+  eq(messages.map((message) => message.content), ["two", "echo: two"]);
+  const data = (name) => events.find(({ event }) => event === name).data;
+  eq([data("messages")[0], data("messages/complete")[0], Object.keys(data("messages/metadata"))], [messages[1], messages[1], [messages[1].id]]);
+});

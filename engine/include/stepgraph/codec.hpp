@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <boost/describe.hpp>
 #include <boost/mp11/algorithm.hpp>
 #include <charconv>
@@ -85,6 +87,15 @@ template <class T>
 constexpr bool fully_described =
     !std::is_aggregate_v<T> ||
     !takes_initialisers<T>(std::make_index_sequence<boost::mp11::mp_size<Members<T>>::value + 1>{});
+
+struct TimeUnit {
+  std::string_view symbol;
+  long double nanoseconds;
+};
+inline constexpr std::array<TimeUnit, 8> time_units{
+    {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}, {"w", 604800e9}}};
+/// How many of `unit` a text such as "90s" is.
+Json read_duration(const Json& json, const TimeUnit& unit, bool whole, const JsonPath& at);
 
 JsonObject schema_of_type(std::string_view type, std::string_view format = {});
 std::string_view read_string(const Json& json, const JsonPath& at);
@@ -174,54 +185,52 @@ struct Codec<Json> {
   static JsonObject schema(SchemaStack& /*stack*/) { return {}; }
 };
 
-/// A described enum is stored by name, so reordering it is safe. Any other enum is stored as its number.
+/// An enum is stored by name, so reordering it is safe.
 template <class E>
   requires std::is_enum_v<E>
 struct Codec<E> {
-  using Number = std::underlying_type_t<E>;
-  static constexpr bool named = boost::describe::has_describe_enumerators<E>::value;
+  static_assert(boost::describe::has_describe_enumerators<E>::value,
+                "an enum is stored by name: describe it with BOOST_DESCRIBE_ENUM");
+  using Enumerators = boost::describe::describe_enumerators<E>;
+  static constexpr auto names = detail::names_in(Enumerators{});
 
   static void write(JsonWriter& out, E value, const JsonPath& at) {
-    if constexpr (named) {
-      if (name_of(value).empty()) at.fail("holds a value that its enum does not name");
-      out.string(name_of(value));
-    } else {
-      Codec<Number>::write(out, static_cast<Number>(value), at);
-    }
+    if (name_of(value).empty()) at.fail("holds a value that its enum does not name");
+    out.string(name_of(value));
   }
   static void read(const Json& json, E& value, const JsonPath& at) {
-    if constexpr (named) {
-      using Enumerators = boost::describe::describe_enumerators<E>;
-      const std::size_t index =
-          detail::choose(detail::read_string(json, at), detail::names_in(Enumerators{}), "value", at);
-      std::size_t position = 0;
-      boost::mp11::mp_for_each<Enumerators>([&](auto enumerator) {
-        if (position++ == index) value = enumerator.value;
-      });
-    } else {
-      Number number{};
-      Codec<Number>::read(json, number, at);
-      value = static_cast<E>(number);
-    }
+    const std::size_t index = detail::choose(detail::read_string(json, at), names, "value", at);
+    std::size_t position = 0;
+    boost::mp11::mp_for_each<Enumerators>([&](auto enumerator) {
+      if (position++ == index) value = enumerator.value;
+    });
   }
   static JsonObject schema(SchemaStack& /*stack*/) {
-    JsonObject schema = detail::schema_of_type(named ? "string" : "integer");
-    if constexpr (named) {
-      constexpr auto names = detail::names_in(boost::describe::describe_enumerators<E>{});
-      schema["enum"] = JsonArray(names.begin(), names.end());
-    }
-    return schema;
+    return {{"type", "string"}, {"enum", JsonArray(names.begin(), names.end())}};
   }
 };
 
+/// A duration is stored with its unit, as "48h", so that a field may change to another unit that holds its value.
 template <class Rep, class Period>
-struct Codec<std::chrono::duration<Rep, Period>> : Codec<Rep> {
+struct Codec<std::chrono::duration<Rep, Period>> {
   using T = std::chrono::duration<Rep, Period>;
-  static void write(JsonWriter& out, T value, const JsonPath& at) { Codec<Rep>::write(out, value.count(), at); }
+  static constexpr const detail::TimeUnit* unit =
+      std::ranges::find(detail::time_units, 1e9L * Period::num / Period::den, &detail::TimeUnit::nanoseconds);
+  static_assert(unit != detail::time_units.end(),
+                "a stored duration counts ns, us, ms, s, minutes, hours, days or weeks");
+
+  static void write(JsonWriter& out, T value, const JsonPath& at) {
+    JsonWriter count;
+    Codec<Rep>::write(count, value.count(), at);
+    out.string(count.take().append(unit->symbol));
+  }
   static void read(const Json& json, T& value, const JsonPath& at) {
     Rep count{};
-    Codec<Rep>::read(json, count, at);
+    Codec<Rep>::read(detail::read_duration(json, *unit, std::is_integral_v<Rep>, at), count, at);
     value = T{count};
+  }
+  static JsonObject schema(SchemaStack& /*stack*/) {
+    return {{"type", "string"}, {"description", "A duration such as 250ms, 90s, 30m, 12h or 7d"}};
   }
 };
 
@@ -318,8 +327,7 @@ struct Codec<Map> {
   }
 
  private:
-  static constexpr bool numeric_key =
-      std::is_integral_v<Key> || (std::is_enum_v<Key> && !boost::describe::has_describe_enumerators<Key>::value);
+  static constexpr bool numeric_key = std::is_integral_v<Key>;
 
   static decltype(auto) spell(const Key& key) {
     if constexpr (std::is_same_v<Key, std::string>) {

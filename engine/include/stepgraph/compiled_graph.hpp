@@ -162,6 +162,9 @@ class CompiledGraph {
     return call([&](detail::Into into) { detail::get_state(*program_, thread, into); });
   }
 
+  /// The requests of this graph's threads that wait for a person.
+  [[nodiscard]] std::vector<Request> pending() const { return detail::pending(*program_); }
+
   /// A page of the thread's checkpoints, newest first, forks included.
   [[nodiscard]] std::vector<Checkpoint<S>> get_state_history(const std::string& thread, Page page = {}) const {
     std::vector<Checkpoint<S>> history;

@@ -14,6 +14,8 @@ struct Attempt;
 struct EffectOptions {
   /// The receiver ignores a key that it has seen, so after a crash or an error the effect simply runs again.
   bool safe_to_repeat = false;
+  /// It runs in a rehearsal too. Otherwise it is skipped there, and if it has a result its node fails.
+  bool in_rehearsal = false;
 };
 
 /// What a node can ask of the run. Valid until the node returns.
@@ -55,12 +57,12 @@ class Context {
   void emit(const T& data) const {
     if (wants_custom_events()) emit_custom(as_json(data));
   }
-  /// Sends a `tokens` event, if anyone listens.
-  void emit_token(std::string_view text) const;
+  /// Sends a `tokens` event, if anyone listens. `message` is the id of the message that the text will be part of.
+  void emit_token(std::string_view text, std::string_view message = {}) const;
 
   /// Pauses the run with a request that shows `question`. Once that is answered the node runs again from its start,
   /// and this call returns the answer. The pause holds even if the node catches every exception.
-  template <class Answer = Json, class Question>
+  template <class Answer = Json, class Question = Json>
   Answer interrupt(const Question& question) {
     return from_json<Answer>(ask(as_json(question), detail::value_type<Answer>()));
   }
@@ -73,12 +75,15 @@ class Context {
     const auto call = [&effect]([[maybe_unused]] std::string_view key) {
       if constexpr (std::invocable<Effect, std::string_view>) {
         return effect(key);
+      } else if constexpr (std::invocable<Effect, std::string>) {
+        return effect(std::string(key));
       } else {
         return effect();
       }
     };
     using R = decltype(call({}));
     if constexpr (std::is_void_v<R>) {
+      if (is_rehearsal() && !options.in_rehearsal) return;
       perform(name, [&call](std::string_view key) { return call(key), Json(); }, options, detail::value_type<Json>());
     } else {
       return from_json<R>(perform(

@@ -12,7 +12,7 @@ namespace stepgraph {
 
 /// What went wrong, for programs to branch on.
 enum class Errc {
-  invalid_graph,       ///< `compile` found problems.
+  invalid_graph,       ///< `compile` found problems, or a node asks for what the graph cannot give.
   invalid_input,       ///< An argument or input file is wrong. Nothing was changed.
   invalid_value,       ///< A value cannot be stored, or does not fit its field.
   not_found,           ///< No such thread, checkpoint or request.
@@ -36,7 +36,7 @@ BOOST_DESCRIBE_ENUM(Errc, invalid_graph, invalid_input, invalid_value, not_found
                     stale, already_decided, in_doubt, graph_mismatch, node_failed, conflicting_writes, recursion_limit,
                     timeout, cancelled, limit_exceeded, storage, damaged)
 
-/// Every failure that stepgraph reports. `what()` says where, what, and what to do next.
+/// How a call on a graph or a database fails. `what()` says where, what, and what to do next.
 class Error : public std::runtime_error {
  public:
   /// Where a run failed. Empty for a call that was refused before anything ran.

@@ -30,6 +30,7 @@ struct Event {
   /// `updates`: an object of the written fields. `custom`, `tokens`: what was emitted.
   /// `tasks`: `{"event": "start" | "end", "attempt", "error"?}`. `checkpoints`: a `CheckpointInfo`.
   Json data{};
+  std::string_view message{};  ///< `tokens`: the id of the message that they belong to, if it is known.
   const detail::StateType* state_type = nullptr;
   const void* state = nullptr;
 

@@ -32,6 +32,8 @@ struct NodeOptions {
   bool requires_approval = false;
   /// The fields of the node's input that an approver may change.
   std::vector<std::string> editable{};
+  /// Sees the state with an approver's changes. If it throws, the approval is refused and the request stays open.
+  std::function<void(const S&)> validate_edit{};
   /// Where a rejection goes, in place of the node's edges. Without it the run ends as `rejected`.
   std::string on_reject{};
   /// After this long, an undecided request of this node is rejected.
@@ -81,6 +83,8 @@ struct CompileOptions {
 struct RunOptions {
   /// For `invoke` on a graph with a checkpointer. Left empty, a new thread gets a random name.
   std::string thread{};
+  /// For `invoke`: throws `Errc::stale` if the thread exists, so that a job named by its id starts only once.
+  bool must_be_new = false;
   /// For `invoke`: applies the input to this earlier checkpoint, on a new branch.
   CheckpointId checkpoint = 0;
   std::int64_t recursion_limit = 10'000;
@@ -92,7 +96,7 @@ struct RunOptions {
   std::stop_token stop{};
   /// Anything that nodes need and that must not be stored, such as clients and keys. See `Context::get`.
   std::any context{};
-  /// The run is a trial, as in an evaluation: notifiers send nothing. See `Context::is_rehearsal`.
+  /// The run is a trial, as in an evaluation: `Context::once` runs only the effects that allow it.
   bool rehearsal = false;
   /// Settings of this call, such as a server's caller gives in `config.configurable`. The engine never stores them.
   Json configurable{};

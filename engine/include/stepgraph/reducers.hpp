@@ -4,14 +4,22 @@
 #include <functional>
 #include <map>
 #include <stepgraph/codec.hpp>
+#include <unordered_map>
 
 // A field's type is its reducer. A plain field keeps the last value, and takes one write a step.
 // A reducing field has a `Write` type and `void reduce(Write&&)`, and takes any number.
 
 namespace stepgraph {
 
+namespace detail {
 /// Takes back a write that was applied so that a router could see it.
 using Undo = std::function<void()>;
+/// Marks a reducer whose writes the log stores as they are, under this name. Such a reducer has `undo_for` too.
+struct ChangeKind {
+  std::string_view name;
+};
+std::string random_item_id();
+}  // namespace detail
 
 /// A list to which each write adds its items.
 template <class T>
@@ -24,14 +32,14 @@ struct Append : std::vector<T> {
   void reduce(Write&& items) {
     for (auto&& item : items) this->push_back(std::move(item));
   }
-  Undo undo_for(const Write& /*items*/) {
+  detail::Undo undo_for(const Write& /*items*/) {
     return [this, size = static_cast<std::ptrdiff_t>(this->size())] { this->erase(this->begin() + size, this->end()); };
   }
-  static constexpr std::string_view change = "append";
+  static constexpr detail::ChangeKind change{"append"};
 };
 
 /// A list of structs that have a string `id` and a flag `remove`. A written item replaces the one with its id, or with
-/// `remove` deletes it. One whose id is new or empty is appended.
+/// `remove` deletes it. One whose id is new is appended, and the run gives a random id to one that has none.
 template <class T>
 struct Keyed : std::vector<T> {
   using Write = std::vector<T>;
@@ -40,8 +48,9 @@ struct Keyed : std::vector<T> {
   Keyed(Write items) : std::vector<T>(std::move(items)) {}  // NOLINT(google-explicit-constructor)
 
   void reduce(Write&& items) {
+    if (items.size() > few) return reduce_many(std::move(items));
     for (T& item : items) {
-      const auto known = item.id.empty() ? this->end() : std::ranges::find(*this, item.id, &T::id);
+      const auto known = find(item.id);
       if (known == this->end()) {
         if (!item.remove) this->push_back(std::move(item));
       } else if (item.remove) {
@@ -51,14 +60,43 @@ struct Keyed : std::vector<T> {
       }
     }
   }
-  Undo undo_for(const Write& items) {
-    const auto is_known = [&](const T& item) {
-      return !item.id.empty() && std::ranges::find(*this, item.id, &T::id) != this->end();
-    };
-    if (std::ranges::any_of(items, is_known)) return [this, before = *this]() mutable { *this = std::move(before); };
+
+  // For the engine.
+  static void name_items(Write& items) {
+    for (T& item : items) {
+      if (item.id.empty() && item.remove) throw Error(Errc::invalid_value, "an item to remove needs its id");
+      if (item.id.empty()) item.id = detail::random_item_id();
+    }
+  }
+  detail::Undo undo_for(const Write& items) {
+    if (items.size() > few || std::ranges::any_of(items, [&](const T& item) { return find(item.id) != this->end(); }))
+      return [this, before = *this]() mutable { *this = std::move(before); };
     return [this, size = std::ssize(*this)] { this->erase(this->begin() + size, this->end()); };
   }
-  static constexpr std::string_view change = "upsert";
+  static constexpr detail::ChangeKind change{"upsert"};
+
+ private:
+  /// Up to this many items, a search for each is quicker than an index.
+  static constexpr std::size_t few = 32;
+
+  auto find(const std::string& id) {
+    if (id.empty()) return this->end();
+    return std::ranges::find_if(*this, [&](const T& item) {
+      return item.id.size() == id.size() && item.id.back() == id.back() && item.id == id;
+    });
+  }
+
+  void reduce_many(Write&& items) {
+    std::unordered_map<std::string, std::size_t> places;
+    for (std::size_t place = 0; const T& item : *this) places.emplace(item.id, place++);
+    for (T& item : items) {
+      const auto [known, is_new] = places.emplace(item.id, this->size());
+      const bool is_appended = is_new || item.id.empty();
+      const T& placed = is_appended ? this->emplace_back(std::move(item)) : (*this)[known->second] = std::move(item);
+      if (placed.remove) places.erase(known);
+    }
+    std::erase_if(*this, [](const T& item) { return item.remove; });
+  }
 };
 
 /// A map in which each write puts its keys. A key written as `std::nullopt` is erased.
@@ -78,7 +116,7 @@ struct Merge : std::map<Key, Value> {
       }
     }
   }
-  Undo undo_for(const Write& entries) {
+  detail::Undo undo_for(const Write& entries) {
     Write before;
     for (const auto& entry : entries) {
       auto& old = before[entry.first];
@@ -86,7 +124,7 @@ struct Merge : std::map<Key, Value> {
     }
     return [this, before = std::move(before)]() mutable { reduce(std::move(before)); };
   }
-  static constexpr std::string_view change = "merge";
+  static constexpr detail::ChangeKind change{"merge"};
 };
 
 /// A value with a reducer of your own: `Fold{}(T& value, W write)` changes `value`.

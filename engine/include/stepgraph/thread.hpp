@@ -27,6 +27,15 @@ BOOST_DESCRIBE_ENUM(RequestKind, approval, before, after, question, in_doubt, bu
 enum class RequestStatus { open, approved, rejected, answered, expired, withdrawn };
 BOOST_DESCRIBE_ENUM(RequestStatus, open, approved, rejected, answered, expired, withdrawn)
 
+/// An effect of `Context::once` that has happened.
+struct DoneEffect {
+  std::string name{};
+  std::string key{};
+  Json result{};
+  bool operator==(const DoneEffect&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(DoneEffect, (), (name, key, result))
+
 /// A pause that waits for a person, and afterwards the record of what they decided.
 struct Request {
   std::string id{};
@@ -39,6 +48,8 @@ struct Request {
   Json question{};
   Json answer_schema{};  ///< The JSON Schema of the answer, or of the result of an effect in doubt.
   Json shown{};          ///< The task's input, where that is not simply the state at `checkpoint`.
+  /// What the task had done already in this visit. No decision undoes or repeats it.
+  std::vector<DoneEffect> effects{};
   Time created_at{};
   std::optional<Time> expires_at{};  ///< For a wait: when the thread is due to be resumed.
 
@@ -58,7 +69,7 @@ struct Request {
   bool operator==(const Request&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(Request, (),
-                      (id, thread, node, task, kind, checkpoint, graph_version, question, answer_schema, shown,
+                      (id, thread, node, task, kind, checkpoint, graph_version, question, answer_schema, shown, effects,
                        created_at, expires_at, status, by, comment, answer, decided_at))
 
 /// A join that some of its sources reached, and others did not.
@@ -134,7 +145,7 @@ struct TraceEntry {
   std::int64_t step = 0;
   std::string node{};
   int attempt = 0;  ///< From 1. 0 is a result taken from the node's cache.
-  Duration duration_us{};
+  std::int64_t duration_us = 0;
   std::vector<std::string> writes{};  ///< The names of the fields written.
   std::string error{};
 };

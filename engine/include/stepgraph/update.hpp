@@ -51,7 +51,9 @@ constexpr bool writable() {
 
 template <class T, class V>
 void add_write(Writes& writes, std::uint16_t field, bool overwrite, V&& value) {
-  static_assert(writable<V, T>(), "this value has the wrong type for the field that the update names");
+  static_assert(writable<V, T>(),
+                "this value has the wrong type for the field that the update names (a list takes {items}, and a Time "
+                "sg::system_time())");
   using From = std::decay_t<V>;
   using To = typename Unwrapped<T>::type;
   if constexpr (WholeNumber<From> && WholeNumber<To> && !std::is_same_v<From, To>) {

@@ -13,20 +13,10 @@ class Translator {
   Translator(const ServedGraph& served, const Order& order, const Audience& audience)
       : served_(served), audience_(audience), modes_(order.stream_modes) {}
 
-  [[nodiscard]] bool counts_messages() const {
-    return !served_.message_fields.empty() && (wants("updates") || wants("messages-tuple"));
-  }
-  void count_messages(const Json& values) {
-    for (const std::string& name : served_.message_fields) {
-      MessageIds& ids = ids_[name] = {};
-      for (const Json& message : list_member(values, name)) (void)ids.of(text_member(message, "id"));
-    }
-  }
-
   [[nodiscard]] StreamMode engine_modes() const {
-    StreamMode modes = StreamMode::values;
-    if (wants("updates") || wants("messages-tuple")) modes = modes | StreamMode::updates;
-    if (wants("messages-tuple")) modes = modes | StreamMode::tokens;
+    StreamMode modes = wants("values") ? StreamMode::values : StreamMode{};
+    if (wants("updates") || wants_messages()) modes = modes | StreamMode::updates;
+    if (wants_messages()) modes = modes | StreamMode::tokens;
     return wants("custom") ? modes | StreamMode::custom : modes;
   }
 
@@ -35,12 +25,7 @@ class Translator {
     if (event.mode == StreamMode::tokens) return hear_token(event);
     if (!event.subgraph.empty()) return;
     if (event.mode == StreamMode::updates) return hear_update(event);
-    const bool shows = wants("values") && audience_.is_listening();
-    if (!shows && !counts_messages()) return;
-    Json values = event.values_as_json();
-    count_messages(values);
-    speakers_.clear();
-    if (shows) tell("values", served_.show(std::move(values)));
+    if (audience_.is_listening()) tell("values", served_.show(event.values_as_json()));
   }
 
   void hear_pause(const ThreadState& thread) const {
@@ -53,19 +38,39 @@ class Translator {
   [[nodiscard]] bool wants(std::string_view mode) const { return std::ranges::count(modes_, mode) > 0; }
   void tell(std::string_view event, const Json& data) const { audience_.tell(event, stored_text(data)); }
 
-  void tell_message(Json message, const Event& event) const {
-    tell("messages", JsonArray{std::move(message), JsonObject{{"langgraph_node", event.node},
-                                                              {"langgraph_step", event.step},
-                                                              {"langgraph_checkpoint_ns", event.subgraph}}});
+  [[nodiscard]] bool wants_messages() const { return wants("messages-tuple") || wants("messages"); }
+
+  static JsonObject origin_of(const Event& event) {
+    return {
+        {"langgraph_node", event.node}, {"langgraph_step", event.step}, {"langgraph_checkpoint_ns", event.subgraph}};
   }
 
+  /// Returns whether the message is new to the audience.
+  bool introduce(const std::string& id, const Event& event) {
+    const bool is_new = texts_.emplace(id, "").second;
+    if (is_new && wants("messages"))
+      tell("messages/metadata", JsonObject{{id, JsonObject{{"metadata", origin_of(event)}}}});
+    return is_new;
+  }
+
+  static std::string unnamed_message(const Event& event) { return concat(event.subgraph, event.node, '-', event.step); }
+
   void hear_token(const Event& event) {
-    // The first to speak in a step is taken to write the next message.
-    const std::string speaker(event.subgraph.empty() ? event.node : event.subgraph.substr(0, event.subgraph.find('/')));
-    const std::size_t turn = speakers_.emplace(speaker, speakers_.size()).first->second;
-    const std::string id = served_.message_fields.empty() ? concat(speaker, '-', event.step)
-                                                          : ids_[served_.message_fields.front()].upcoming(turn);
-    tell_message(JsonObject{{"type", "AIMessageChunk"}, {"content", event.data}, {"id", id}}, event);
+    const std::string id = event.message.empty() ? unnamed_message(event) : std::string(event.message);
+    introduce(id, event);
+    if (wants("messages-tuple"))
+      tell("messages",
+           JsonArray{JsonObject{{"type", "AIMessageChunk"}, {"content", event.data}, {"id", id}}, origin_of(event)});
+    if (!wants("messages")) return;
+    const std::string& text = texts_[id].append(event.data.as_string());
+    tell("messages/partial", JsonArray(1, JsonObject{{"type", "ai"}, {"content", text}, {"id", id}}));
+  }
+
+  void hear_message(const Json& message, const Event& event) {
+    const bool is_new = introduce(text_member(message, "id"), event);
+    const bool was_streamed = !is_new || (message.at("type") == "ai" && texts_.contains(unnamed_message(event)));
+    if (wants("messages-tuple") && !was_streamed) tell("messages", JsonArray{message, origin_of(event)});
+    if (wants("messages")) tell("messages/complete", JsonArray(1, message));
   }
 
   void hear_update(const Event& event) {
@@ -73,9 +78,8 @@ class Translator {
     for (const std::string& name : served_.message_fields) {
       if (!member(fields, name).is_array()) continue;
       for (Json& message : fields.at(name).get_array()) {
-        message = show_message(message, ids_[name]);
-        const bool was_streamed = message.at("type") == "ai" && speakers_.contains(std::string(event.node));
-        if (wants("messages-tuple") && !was_streamed) tell_message(message, event);
+        message = show_message(message);
+        if (wants_messages()) hear_message(message, event);
       }
     }
     if (wants("updates")) tell("updates", JsonObject{{event.node, std::move(fields)}});
@@ -84,16 +88,12 @@ class Translator {
   const ServedGraph& served_;
   const Audience& audience_;
   const std::vector<std::string>& modes_;
-  std::map<std::string, MessageIds> ids_;
-  std::map<std::string, std::size_t> speakers_;
+  std::map<std::string, std::string> texts_;  ///< So far, by the id of each message that has been told.
 };
 
 Result<Json> call_engine(const ServedGraph& served, const AnyGraph& graph, const Order& order, RunOptions& options) {
   const std::string& thread = options.thread;
   const JsonObject fields = order.fields.is_object() ? order.fields.get_object() : JsonObject{};
-  const auto current = [&] {
-    return order.checkpoint != 0 ? graph.values_at(thread, order.checkpoint) : graph.get_state(thread).values;
-  };
   Decision decision{order.by, order.comment};
   switch (order.action) {
     case Action::recover: return graph.recover(thread, options);
@@ -107,7 +107,7 @@ Result<Json> call_engine(const ServedGraph& served, const AnyGraph& graph, const
       if (newest.empty()) break;
       if (order.checkpoint == 0 || order.checkpoint == newest.front().id)
         return graph.resume_with(thread, order.answer.is_null() ? Answers{} : from_json<Answers>(order.answer),
-                                 served.update_from(fields, current), decision, options);
+                                 graph.parse_input(fields), decision, options);
       if (!order.answer.is_null() || !fields.empty()) invalid("a command goes to the thread's newest checkpoint");
       return graph.replay(thread, order.checkpoint, options);
     }
@@ -115,7 +115,7 @@ Result<Json> call_engine(const ServedGraph& served, const AnyGraph& graph, const
   }
   if (!order.answer.is_null()) invalid(concat("thread ", quote(thread), " has asked nothing"));
   options.checkpoint = order.checkpoint;
-  return graph.invoke(served.update_from(merged(served.defaults_for(order.schedule), fields), current), options);
+  return graph.invoke(graph.parse_input(merged(served.defaults_for(order.schedule), fields)), options);
 }
 
 }  // namespace
@@ -135,8 +135,6 @@ Result<Json> perform(const ServedGraph& served, const std::shared_ptr<Checkpoint
   if (!audience.tell) return call_engine(served, graph, order, options);
 
   Translator translator(served, order, audience);
-  if (translator.counts_messages() && order.action != Action::input)
-    translator.count_messages(graph.get_state(thread).values);
   const auto has = [](StreamMode modes, StreamMode mode) { return (modes | mode) == modes; };
   options.stream = hosted.run.on_event ? hosted.run.stream | translator.engine_modes() : translator.engine_modes();
   options.on_event = [&](const Event& event) {

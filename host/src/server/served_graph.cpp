@@ -1,14 +1,10 @@
 #include "served_graph.hpp"
 
-#include <charconv>
-
 #include "../render.hpp"
 #include "fields.hpp"
 
 namespace stepgraph::host {
 namespace {
-
-constexpr std::string_view place_prefix = "message-at-";
 
 bool has_gate(const Outline& node) { return node.requires_approval || std::ranges::any_of(node.nodes, has_gate); }
 
@@ -37,12 +33,13 @@ void read_content(const Json& content, Message& message) {
 
 Json take_message(const Json& given) {
   if (given.is_string()) return take_message(JsonObject{{"role", "user"}, {"content", given}});
+  if (given.is_array() && given.get_array().size() == 2)
+    return take_message(JsonObject{{"role", given.at(0)}, {"content", given.at(1)}});
   const auto kind = field<std::string>(given, "role", text_member(given, "type"));
   Message message{.tool_call_id = field<std::string>(given, "tool_call_id"),
                   .is_error = member(given, "status") == "error",
                   .id = field<std::string>(given, "id"),
                   .remove = kind == "remove"};
-  if (message.id.empty()) message.id = new_uuid();
   if (!message.remove) message.role = role_named(kind);
   read_content(member(given, member(given, "content").is_null() ? "text" : "content"), message);
   for (const Json& call : list_member(given, "tool_calls")) {
@@ -54,37 +51,17 @@ Json take_message(const Json& given) {
   return to_json(message);
 }
 
-bool needs_places(const Json& message) {
-  return text_member(message, "id").starts_with(place_prefix) || member(message, "remove") == true;
-}
-
-/// The reducer knows messages only by their own ids, so here each gets its place as one, and the list is replaced.
-Json with_places_resolved(const JsonArray& written, const Json& current) {
-  Messages messages = from_json<std::vector<Message>>(current.is_null() ? JsonArray{} : current);
-  for (MessageIds ids; Message & message : messages) message.id = ids.of(message.id);
-  messages.reduce(from_json<std::vector<Message>>(written));
-  return JsonObject{{"__overwrite__", to_json(messages)}};
-}
+bool removes_all(const Json& message) { return member(message, "id") == "__remove_all__"; }
 
 }  // namespace
 
-std::string MessageIds::upcoming(std::size_t later) const { return concat(place_prefix, next_ + later); }
-
-std::string MessageIds::of(const std::string& own) {
-  if (own.empty()) return concat(place_prefix, next_++);
-  std::size_t place = 0;
-  if (own.starts_with(place_prefix)) std::from_chars(own.data() + place_prefix.size(), own.data() + own.size(), place);
-  if (known_.insert(own).second) next_ = std::max(next_, place) + 1;
-  return own;
-}
-
-Json show_message(const Json& stored, MessageIds& ids) {
+Json show_message(const Json& stored) {
   const auto message = from_json<Message>(stored);
   const std::string_view type = message.remove                    ? "remove"
                                 : message.role == Role::user      ? "human"
                                 : message.role == Role::assistant ? "ai"
                                                                   : name_of(message.role);
-  JsonObject shown{{"type", type}, {"content", message.text}, {"id", ids.of(message.id)}};
+  JsonObject shown{{"type", type}, {"content", message.text}, {"id", message.id}};
   if (!message.images.empty()) {
     JsonArray& parts = shown["content"].emplace_array();
     parts.push_back(JsonObject{{"type", "text"}, {"text", message.text}});
@@ -127,7 +104,7 @@ Json ServedGraph::show(Json values) const {
   }
   for (const std::string& name : message_fields) {
     if (!member(values, name).is_array()) continue;
-    for (MessageIds ids; Json & message : fields[name].get_array()) message = show_message(message, ids);
+    for (Json& message : fields[name].get_array()) message = show_message(message);
   }
   return values;
 }
@@ -138,18 +115,12 @@ JsonObject ServedGraph::take(JsonObject fields) const {
     if (given == nullptr) continue;
     if (!member(*given, "__overwrite__").is_null()) given = &given->at("__overwrite__");
     if (!given->is_array()) *given = JsonArray(1, *given);
-    for (Json& message : given->get_array()) message = take_message(message);
+    JsonArray& messages = given->get_array();
+    for (Json& message : messages) message = take_message(message);
+    const auto wipe = std::find_if(messages.rbegin(), messages.rend(), removes_all);
+    if (wipe != messages.rend()) fields[name] = JsonObject{{"__overwrite__", JsonArray(wipe.base(), messages.end())}};
   }
   return fields;
-}
-
-Update<Json> ServedGraph::update_from(JsonObject fields, const std::function<Json()>& current) const {
-  for (const std::string& name : message_fields) {
-    Json* written = fields.if_contains(name);
-    if (written != nullptr && written->is_array() && std::ranges::any_of(written->get_array(), needs_places))
-      *written = with_places_resolved(written->get_array(), member(current(), name));
-  }
-  return hosted.graph.parse_input(Json(std::move(fields)));
 }
 
 JsonObject ServedGraph::defaults_for(const std::string& schedule) const {
@@ -173,11 +144,12 @@ JsonArray interrupts_of(std::span<const Request> requests) {
   JsonArray interrupts;
   for (const Request& request : requests) {
     if (request.kind == RequestKind::before || request.kind == RequestKind::after) continue;
-    const Json value = request.kind == RequestKind::question ? request.question
-                                                             : JsonObject{{"kind", name_of(request.kind)},
-                                                                          {"node", request.node},
-                                                                          {"description", describe_request(request)},
-                                                                          {"request", "/requests/" + request.id}};
+    JsonObject pause{{"kind", name_of(request.kind)},
+                     {"node", request.node},
+                     {"description", describe_request(request)},
+                     {"request", "/requests/" + request.id}};
+    if (is_for_a_send(request)) pause["input"] = request.shown;
+    const Json value = request.kind == RequestKind::question ? request.question : Json(std::move(pause));
     interrupts.push_back(JsonObject{{"id", request.id}, {"value", value}});
   }
   return interrupts;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <stepgraph/host.hpp>
 
 namespace stepgraph::host {
@@ -13,8 +12,6 @@ struct ServedGraph {
   [[nodiscard]] Json show(Json values) const;
   /// A caller's fields, with messages as the state has them.
   [[nodiscard]] JsonObject take(JsonObject fields) const;
-  /// Throws `Errc::invalid_input`. `current` gives the thread's values, if a message refers to one of them.
-  [[nodiscard]] Update<Json> update_from(JsonObject fields, const std::function<Json()>& current) const;
   /// What the configuration gives as input, to any run or to one of this schedule.
   [[nodiscard]] JsonObject defaults_for(const std::string& schedule) const;
   /// Null if there is no node at this path.
@@ -32,20 +29,7 @@ struct ServedGraph {
   std::vector<std::string> file_fields;  ///< Paths that are results and not input.
 };
 
-/// Names the messages of one list in turn. One with no id of its own goes by its place, counted on from the last
-/// message that was stored under a place.
-class MessageIds {
- public:
-  [[nodiscard]] std::string of(const std::string& own);
-  /// Of a message that is yet to come, after `later` others.
-  [[nodiscard]] std::string upcoming(std::size_t later) const;
-
- private:
-  std::size_t next_ = 0;
-  std::set<std::string> known_;
-};
-
-[[nodiscard]] Json show_message(const Json& stored, MessageIds& ids);
+[[nodiscard]] Json show_message(const Json& stored);
 
 /// `{id, value}` for each request, but for `interrupt_before` and `interrupt_after`.
 [[nodiscard]] JsonArray interrupts_of(std::span<const Request> requests);

@@ -184,12 +184,7 @@ void update_state(Call& call) {
       throw Error(Errc::graph_mismatch,
                   "the thread has no graph of this server; run one on it, or put graph_id in its metadata");
     const AnyGraph& graph = served->hosted.graph;
-    const auto current = [&] {
-      return options.checkpoint != 0 ? graph.values_at(call.ids[0], options.checkpoint)
-                                     : graph.get_state(call.ids[0]).values;
-    };
-    Update<Json> values =
-        served->update_from(read_fields(call.service, *served, object_field(call.body, "values")), current);
+    Update<Json> values = graph.parse_input(read_fields(call.service, *served, object_field(call.body, "values")));
     const Json checkpoint =
         checkpoint_of(call.ids[0], graph.update_state(call.ids[0], std::move(values), options).checkpoint);
     call.reply(JsonObject{{"checkpoint", checkpoint}, {"configurable", checkpoint}});

@@ -34,7 +34,8 @@ struct Message {
   bool is_error = false;
   /// Ignored once `text` or `tool_calls` has been edited so that they disagree.
   std::optional<Payload> payload{};
-  /// Optional. In `Messages`, a write with a known id replaces that message, or with `remove` deletes it.
+  /// Given when it joins `Messages`, if it has none. There, a write with a known id replaces that message, or with
+  /// `remove` deletes it.
   std::string id{};
   bool remove = false;
   bool operator==(const Message&) const = default;

@@ -14,15 +14,17 @@ BOOST_DESCRIBE_STRUCT(ToolSpec, (), (name, description, parameters))
 
 struct Prompt {
   std::string system{};
-  std::vector<Message> messages{};
   /// Goes before `messages`, and is not copied: the place for a state's history.
   std::span<const Message> history{};
+  std::vector<Message> messages{};
   std::span<const ToolSpec> tools{};
   /// A JSON Schema for the reply. `ask<T>` sets it.
   Json output_schema{};
   /// In place of the model's own settings.
   std::optional<int> max_tokens{};
   std::optional<double> temperature{};
+  /// Whether a call from a node sends `tokens` events. `ask<T>` sends none.
+  bool stream = true;
 
   /// `system`, and after it the text of each system message.
   [[nodiscard]] std::string instructions() const;
@@ -66,7 +68,7 @@ class ModelError : public std::runtime_error {
 /// For a node's `retry.retry_on`: true for the model errors that may pass.
 [[nodiscard]] bool is_transient_model_error(const std::exception& error);
 
-/// Money for a million tokens. The two cache prices default to that of input.
+/// Money for a million tokens. A cached token defaults to the price of input, and a cache write to 1.25 times it.
 struct Price {
   std::optional<double> input{};
   std::optional<double> output{};

@@ -17,6 +17,8 @@ struct ToolOptions {
   bool requires_approval = false;
   /// Running it twice does no harm, as when it only reads. Otherwise a crash inside it leaves it in doubt.
   bool safe_to_repeat = false;
+  /// It runs in a rehearsal too, as one that is `safe_to_repeat` does. Otherwise a call fails the rehearsal.
+  bool in_rehearsal = false;
   /// What each argument means, for the model, by member name.
   std::map<std::string, std::string> arguments{};
 };
@@ -26,7 +28,7 @@ struct Tool {
   ToolOptions options;
   /// Throws, naming the argument, if a call with these could not run.
   std::function<void(const Json& arguments)> check;
-  /// An exception goes back to the model as an error result.
+  /// The bare function. The options hold where an agent or `add_tools` calls it, and not where you do.
   std::function<ToolResult(const Json& arguments, Context&)> call;
 };
 
@@ -45,6 +47,8 @@ Tool make_tool(std::string name, std::string description, const ValueType& argum
 /// not optional. The function returns text, a `ToolResult`, anything storable (sent as JSON) or nothing.
 template <class Fn>
 [[nodiscard]] Tool tool(std::string name, std::string description, Fn fn, ToolOptions options = {}) {
+  static_assert(std::tuple_size_v<boost::callable_traits::args_t<Fn>> > 0,
+                "a tool takes a described struct, which may be empty");
   using Arguments = std::remove_cvref_t<std::tuple_element_t<0, boost::callable_traits::args_t<Fn>>>;
   static_assert(detail::Described<Arguments>, "a tool takes a struct described with BOOST_DESCRIBE_STRUCT");
   auto call = [fn = std::move(fn)](const Json& arguments, [[maybe_unused]] Context& context) -> ToolResult {
@@ -69,6 +73,9 @@ template <class Fn>
   return detail::make_tool(std::move(name), std::move(description), detail::value_type<Arguments>(), std::move(options),
                            std::move(call));
 }
+
+/// For `Prompt::tools`.
+[[nodiscard]] std::vector<ToolSpec> specs_of(std::span<const Tool> tools);
 
 /// Tools that are looked up when an agent first needs them, such as an MCP server's.
 using ToolSource = std::function<std::vector<Tool>(const std::stop_token&)>;

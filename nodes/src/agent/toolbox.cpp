@@ -1,4 +1,8 @@
-#include "toolbox.hpp"
+#include <ranges>
+#include <stepgraph/detail/toolbox.hpp>
+#include <stepgraph/typed_text.hpp>
+
+#include "history.hpp"
 
 namespace stepgraph::detail {
 namespace {
@@ -11,13 +15,31 @@ std::string trimmed(const std::string& text, std::size_t max_bytes) {
                 valid_utf8(text.substr(text.size() - tail)));
 }
 
+/// Why a call has no result, as far as the thread's requests tell.
+std::string why_unanswered(const ToolCall& call, const std::vector<Request>& requests) {
+  for (const Request& request : requests | std::views::reverse) {
+    if (request.kind != RequestKind::approval || text_member(request.shown, "id") != call.id) continue;
+    if (request.status == RequestStatus::approved) break;
+    if (request.status != RequestStatus::rejected) return "Not run: it needed a person's approval, and did not get it.";
+    return concat("Not run: a person rejected this call.",
+                  request.comment.empty() ? "" : " They said: ", request.comment);
+  }
+  return "The run was stopped before this call returned, so its outcome is unknown.";
+}
+
 }  // namespace
 
 Json parse_arguments(const ToolCall& call) { return parse_json(call.arguments.empty() ? "{}" : call.arguments); }
 
-Toolbox::Toolbox(const AgentOptions& options)
-    : sources_(options.tool_sources), max_result_bytes_(options.max_result_bytes) {
-  for (const Tool& tool : options.tools) add(tools_, tool);
+Toolbox::Toolbox(const std::vector<Tool>& tools, std::vector<ToolSource> sources, std::size_t max_result_bytes)
+    : sources_(std::move(sources)), max_result_bytes_(max_result_bytes) {
+  for (const Tool& tool : tools) add(tools_, tool);
+}
+
+std::vector<std::string> Toolbox::nodes() const {
+  const auto is_gated = [](const auto& named) { return named.second.options.requires_approval; };
+  if (sources_.empty() && std::ranges::none_of(tools_, is_gated)) return {tools_node};
+  return {tools_node, gated_tools_node};
 }
 
 void Toolbox::add(std::map<std::string, Tool>& tools, Tool tool) {
@@ -62,6 +84,32 @@ bool Toolbox::needs_approval(const std::string& tool) const {
   return found != tools_.end() && found->second.options.requires_approval;
 }
 
+Send Toolbox::send(ToolTask task) const {
+  const char* node = needs_approval(task.tool) ? gated_tools_node : tools_node;
+  return {node, std::move(task)};
+}
+
+std::optional<Targets> Toolbox::send_open_calls(std::span<const Message> messages) {
+  const auto is_result = [](const Message& message) { return message.role == Role::tool; };
+  const auto turn = std::find_if_not(messages.rbegin(), messages.rend(), is_result);
+  std::optional<Targets> sends;
+  if (turn == messages.rend()) return sends;
+  for (const ToolCall& call : turn->tool_calls) {
+    if (std::ranges::find(messages.rbegin(), turn, call.id, &Message::tool_call_id) != turn) continue;
+    if (!sends) sends.emplace();
+    load({});
+    if (objection(call).empty()) sends->push_back(send({call.id, call.name, parse_arguments(call), call.arguments}));
+  }
+  return sends;
+}
+
+std::optional<std::vector<Message>> Toolbox::mend(std::span<const Message> messages, const Context& context) const {
+  return close_open_calls(messages, [&](const ToolCall& call) {
+    const std::string problem = objection(call);
+    return problem.empty() ? why_unanswered(call, context.requests()) : problem;
+  });
+}
+
 Message Toolbox::run(const ToolTask& task, Context& context, bool approved) const {
   // A deploy may have put the tool behind a gate since this task was sent.
   if (!approved && needs_approval(task.tool))
@@ -82,8 +130,10 @@ Message Toolbox::run(const ToolTask& task, Context& context, bool approved) cons
     return result;
   };
   // A person who settles a doubt may say that the call happened without knowing what it returned.
-  ToolResult result = (tool.options.safe_to_repeat ? call() : context.once("call", call))
-                          .value_or(ToolResult{"The call was made, but its result was lost."});
+  ToolResult result =
+      (tool.options.safe_to_repeat ? call()
+                                   : context.once(task.tool, call, {.in_rehearsal = tool.options.in_rehearsal}))
+          .value_or(ToolResult{"The call was made, but its result was lost."});
   if (parse_arguments({.arguments = task.as_asked}) != task.arguments) {
     result.text = concat("A person changed the arguments to ", dump_json(task.arguments), ".\n", result.text);
   }

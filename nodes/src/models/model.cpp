@@ -1,5 +1,5 @@
 #include <boost/container_hash/hash.hpp>
-
+#include <boost/crc.hpp>
 #include <set>
 #include <stepgraph/detail/engine.hpp>
 #include <stepgraph/typed_text.hpp>
@@ -35,10 +35,9 @@ void check_history(const Prompt& prompt) {
   if (!open.empty()) refuse(open.front(), "has no result");
 }
 
-/// Tells apart the calls of one visit. A change of hash between releases would only repeat a call.
-std::size_t fingerprint(const Prompt& prompt, const std::string& model) {
-  std::size_t seed = 0;
-  const auto add = [&](std::string_view text) { boost::hash_combine(seed, std::hash<std::string_view>{}(text)); };
+/// Gives `add` each text that tells this prompt apart from the other calls of a visit.
+template <class Add>
+void identify(const Prompt& prompt, const std::string& model, const Add& add) {
   add(model);
   add(prompt.instructions());
   if (!prompt.output_schema.is_null()) add(dump_json(prompt.output_schema));
@@ -48,6 +47,13 @@ std::size_t fingerprint(const Prompt& prompt, const std::string& model) {
     std::ranges::for_each(message->images, add);
     for (const ToolCall& call : message->tool_calls) add(call.arguments);
   }
+}
+
+/// Quick, but another build may hash otherwise. That only repeats a call that was in flight.
+std::size_t fingerprint(const Prompt& prompt, const std::string& model) {
+  std::size_t seed = 0;
+  identify(prompt, model,
+           [&](std::string_view text) { boost::hash_combine(seed, std::hash<std::string_view>{}(text)); });
   return seed;
 }
 
@@ -129,9 +135,13 @@ Message Model::recorded_chat(Context& context, const Prompt& prompt,
   check_history(prompt);
   return context.remember(concat("model ", fingerprint(prompt, settings_.name)), [&] {
     const Usage reserved = context.reserve([&] { return worst_case(prompt, settings_); }, settings_.budget);
+    std::string id = random_item_id();
+    const auto on_token = [&](std::string_view token) {
+      if (prompt.stream) context.emit_token(token, id);
+    };
     Reply reply;
     try {
-      reply = generate(prompt, {context.stop_token(), [&](std::string_view token) { context.emit_token(token); }});
+      reply = generate(prompt, {context.stop_token(), on_token});
     } catch (const ModelError& error) {
       const bool may_be_billed = error.kind == Kind::interrupted || error.kind == Kind::malformed;
       context.spend(may_be_billed ? worst_case(prompt, settings_) : Usage{}, reserved);
@@ -140,6 +150,7 @@ Message Model::recorded_chat(Context& context, const Prompt& prompt,
     context.spend(usage_of(reply, prompt, settings_), reserved);
     require_complete(reply, settings_.name);
     name_calls(reply.message);
+    reply.message.id = std::move(id);
     if (accept) accept(reply.message);
     return std::move(reply.message);
   });
@@ -147,6 +158,7 @@ Message Model::recorded_chat(Context& context, const Prompt& prompt,
 
 Json Model::ask_json(Context* context, Prompt prompt, const ValueType& type) const {
   prompt.output_schema = schema_for_model(type, true);
+  prompt.stream = false;
   if (member(prompt.output_schema, "type") != "object")
     throw ModelError(Kind::rejected, "a typed reply must be a struct");
   // Said in words too, since some servers ignore the schema.
@@ -169,17 +181,22 @@ std::vector<BatchResult> Model::batch(Context& context, const std::vector<Prompt
   if (prompts.empty()) return {};
   if (!context.is_durable())
     throw ModelError(Kind::not_configured, "a batch waits on disk, so its graph needs a checkpointer");
-  std::size_t seed = 0;
+  // A batch outlives a deploy, so its name must be the same in every build.
+  boost::crc_optimal<64, 0x42F0E1EBA9EA3693> sum;
   Usage worst;
   for (const Prompt& prompt : prompts) {
     check_history(prompt);
-    boost::hash_combine(seed, fingerprint(prompt, settings_.name));
+    identify(prompt, settings_.name, [&](std::string_view text) {
+      sum.process_bytes(text.data(), text.size());
+      sum.process_byte(0);
+    });
     worst += worst_case(prompt, settings_, batch_rate);
   }
-  const std::string name = concat("batch ", seed);
+  const std::string name = concat("batch ", sum.checksum());
   const Usage reserved =
       context.remember(name + " budget", [&] { return context.reserve([&] { return worst; }, settings_.budget); });
-  const std::string id = context.once(name, [&] { return submit_batch(prompts, context.stop_token()); });
+  const std::string id =
+      context.once(name, [&] { return submit_batch(prompts, context.stop_token()); }, {.in_rehearsal = true});
 
   return context.remember(name + " results", [&] {
     std::optional<std::vector<Reply>> replies;

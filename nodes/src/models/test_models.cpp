@@ -56,7 +56,10 @@ class RecordingModel final : public Model {
 
 Json as_json(const Prompt& prompt) {
   JsonArray messages;
-  for (const Message* message : prompt.turns()) messages.emplace_back(to_json(*message)).as_object().erase("payload");
+  for (const Message* message : prompt.turns()) {
+    JsonObject& shown = messages.emplace_back(to_json(*message)).as_object();
+    for (const char* differs_each_run : {"payload", "id"}) shown.erase(differs_each_run);
+  }
   return JsonObject{{"system", prompt.instructions()},
                     {"messages", std::move(messages)},
                     {"tools", to_json(std::vector(prompt.tools.begin(), prompt.tools.end()))},

@@ -70,7 +70,7 @@ void check_notifier(const Config& config, const std::string& name) {
 
 void notify(const Config& config, const Delivery& delivery, Context& context) {
   const NotifierSettings& notifier = settings_of(config, delivery.notifier);
-  if (context.is_rehearsal()) return;
+  if (context.is_rehearsal()) return;  // Before it needs any key.
   for (int part = 0; const Step& step : steps_for(notifier, delivery.notice)) {
     context.once(concat("notify ", delivery.notifier, ", message ", ++part), [&](std::string_view key) {
       take(step, {config, notifier, key, context.stop_token()}, delivery.notifier);

@@ -2,7 +2,7 @@
 
 #include <stepgraph/planner.hpp>
 
-#include "../agent/toolbox.hpp"
+#include <stepgraph/detail/toolbox.hpp>
 
 namespace stepgraph::detail {
 

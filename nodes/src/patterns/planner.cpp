@@ -15,9 +15,7 @@ class Planner {
  public:
   Planner(SharedModel model, PlannerOptions options)
       // Results are kept whole for the steps that refer to them, and cut short only in prompts.
-      : model_(std::move(model)),
-        options_(std::move(options)),
-        tools_({.tools = options_.tools, .max_result_bytes = 1U << 20U}) {
+      : model_(std::move(model)), options_(std::move(options)), tools_(options_.tools, {}, 1U << 20U) {
     tools_.load({});
   }
 
@@ -54,8 +52,7 @@ The tools: )",
     for (const PlanStep& step : state.plan) {
       if (is_done(step.id) || !std::ranges::all_of(needs_of(step), is_done)) continue;
       try {
-        ready.push_back(Send(tools_.needs_approval(step.tool) ? "approved_tool" : "tool",
-                             ToolTask{step.id, step.tool, resolve_arguments(step, state.results), ""}));
+        ready.push_back(tools_.send({step.id, step.tool, resolve_arguments(step, state.results), ""}));
       } catch (const Error& error) {
         return give_up(step, error.what());
       }
@@ -106,13 +103,13 @@ StateGraph<PlannerState> plan_and_execute(SharedModel model, PlannerOptions opti
       return planner->run_step(task, context, approved);
     };
   };
-  std::vector<std::string> destinations{"tool", "plan", "answer"};
+  std::vector<std::string> destinations{tools_node, "plan", "answer"};
   if (is_gated) {
-    destinations.emplace_back("approved_tool");
+    destinations.emplace_back(gated_tools_node);
     graph
-        .add_node("approved_tool", run_step(true),
+        .add_node(gated_tools_node, run_step(true),
                   {.requires_approval = true, .editable = {"arguments"}, .safe_to_repeat = true})
-        .add_edge("approved_tool", "dispatch");
+        .add_edge(gated_tools_node, "dispatch");
   }
   return graph.add_input(&PlannerState::task)
       .add_node("begin",
@@ -127,12 +124,12 @@ StateGraph<PlannerState> plan_and_execute(SharedModel model, PlannerOptions opti
                 {.destinations = {"plan", "dispatch"}})
       .add_node("dispatch", [planner](const PlannerState& state) { return planner->dispatch(state); },
                 {.destinations = destinations})
-      .add_node("tool", run_step(false), {.safe_to_repeat = true})
+      .add_node(tools_node, run_step(false), {.safe_to_repeat = true})
       .add_node("answer",
                 [planner](const PlannerState& state, Context& context) { return planner->answer(state, context); })
       .add_edge(START, "begin")
       .add_edge("begin", "plan")
-      .add_edge("tool", "dispatch");
+      .add_edge(tools_node, "dispatch");
 }
 
 }  // namespace stepgraph

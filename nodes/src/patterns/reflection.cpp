@@ -56,7 +56,7 @@ StateGraph<ReflectionState> code_planner(const SharedModel& model, Sandbox sandb
                            " program, in a code fence, that prints the answer. It has no network.");
   options.critic = [sandbox = std::move(sandbox)](const ReflectionState& state, Context& context) {
     const auto run = [&] { return run_code(sandbox, code_in(state.draft), context); };
-    const CodeResult result = sandbox.writable ? context.once("run", run) : run();
+    const CodeResult result = sandbox.writable ? context.once("run", run, {.in_rehearsal = true}) : run();
     return result.ok() && result.output.empty() ? Critique{"It printed nothing."}
                                                 : Critique{result.report(), result.ok()};
   };

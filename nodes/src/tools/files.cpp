@@ -89,7 +89,7 @@ std::vector<Tool> file_tools(const std::filesystem::path& root, FileAccess acces
                          [folder](const Content& given, Context& context) {
                            if (!context.is_rehearsal()) folder.write(given.path, given.content);
                          },
-                         {.requires_approval = access == FileAccess::write_with_approval}));
+                         {.requires_approval = access == FileAccess::write_with_approval, .in_rehearsal = true}));
   }
   return tools;
 }

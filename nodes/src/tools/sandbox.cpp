@@ -164,7 +164,7 @@ Tool code_tool(Sandbox sandbox) {
     const CodeResult result = run_code(sandbox, given.code, context);
     return ToolResult{result.report(), {}, !result.ok()};
   };
-  return tool("run_code", std::move(description), run, {.safe_to_repeat = changes_nothing});
+  return tool("run_code", std::move(description), run, {.safe_to_repeat = changes_nothing, .in_rehearsal = true});
 }
 
 std::string code_in(std::string_view reply) {

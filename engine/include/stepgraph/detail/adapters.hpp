@@ -60,6 +60,11 @@ void set_body(NodeSpec& node, Fn fn) {
   };
 }
 
+template <class R, class S>
+std::function<R(const void*)> on_untyped_state(std::function<R(const S&)> fn) {
+  return [fn = std::move(fn)](const void* state) { return fn(*static_cast<const S*>(state)); };
+}
+
 template <class S>
 NodeSpec node_spec(std::string&& name, NodeOptions<S> options) {
   NodeSpec node{.name = std::move(name),
@@ -81,11 +86,8 @@ NodeSpec node_spec(std::string&& name, NodeOptions<S> options) {
       deliver(handle(*static_cast<const S*>(state), error), output);
     };
   }
-  if (options.cache_key) {
-    node.cache_key = [key = std::move(options.cache_key)](const void* state) {
-      return key(*static_cast<const S*>(state));
-    };
-  }
+  if (options.validate_edit) node.validate_edit = on_untyped_state(std::move(options.validate_edit));
+  if (options.cache_key) node.cache_key = on_untyped_state(std::move(options.cache_key));
   return node;
 }
 

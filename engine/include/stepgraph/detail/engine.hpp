@@ -38,6 +38,7 @@ void get_state(const Program& program, const std::string& thread, Into into);
 void read_checkpoint(const Program& program, const std::string& thread, CheckpointId checkpoint, void* values);
 std::vector<CheckpointInfo> get_history(const Program& program, const std::string& thread, Page page);
 std::vector<std::string> expire_requests(const Program& program, const RunOptions& options);
+std::vector<Request> pending(const Program& program);
 std::string only_question(const Program& program, const std::string& thread);
 
 Writes parse_update(const Program& program, const Json& fields, bool input_only);

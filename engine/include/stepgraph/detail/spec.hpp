@@ -45,6 +45,7 @@ struct NodeSpec {
   // As in `NodeOptions`.
   bool requires_approval = false;
   std::vector<std::string> editable{};
+  std::function<void(const void* state)> validate_edit{};
   std::string on_reject{};
   std::optional<Duration> expires_after{};
   bool safe_to_repeat = false;

@@ -29,6 +29,8 @@ struct FieldType {
   void (*apply)(void* state, void* write);
   /// Returns what takes back a later `apply` of `write`. Null if that needs a copy of the field.
   Undo (*undo_for)(void* state, const void* write);
+  /// Gives ids to the items of a write, or of a whole value, that lack them. Null but for a `Keyed`.
+  void (*name_items)(void* write, bool is_whole);
 };
 
 struct StateType {
@@ -60,11 +62,17 @@ FieldType field_type() {
             }
           },
       .undo_for = nullptr,
+      .name_items = nullptr,
   };
-  if constexpr (Reducing<F> && requires { F::change; }) {
-    field.change = F::change;
+  if constexpr (Reducing<F> && requires { ChangeKind(F::change); }) {
+    field.change = F::change.name;
     field.undo_for = [](void* state, const void* write) {
       return (static_cast<S*>(state)->*Member::pointer).undo_for(*static_cast<const W*>(write));
+    };
+  }
+  if constexpr (requires(W items) { F::name_items(items); }) {
+    field.name_items = [](void* write, bool is_whole) {
+      F::name_items(is_whole ? *static_cast<F*>(write) : *static_cast<W*>(write));
     };
   }
   return field;
