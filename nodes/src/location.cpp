@@ -55,7 +55,8 @@ std::string redirected(const Config& config, const std::string& from, const std:
 
 void download(const Config& config, std::string url, std::ostream& file, const std::stop_token& stop) {
   for (int redirects = 0; redirects <= max_redirects; ++redirects) {
-    HttpRequest request{.method = "GET", .url = url, .max_response_bytes = max_download_bytes, .stop = stop};
+    HttpRequest request{
+        .method = "GET", .url = url, .max_response_bytes = max_download_bytes, .stop = stop, .retries = 2};
     request.on_data = [&](const HttpResponse& /*head*/, std::string_view piece) { return !(file << piece).fail(); };
     if (const ListedUrl* listed = find_listed(config, url); listed != nullptr && !listed->key_env.empty()) {
       const std::optional<std::string> key = config.environment().get(listed->key_env);

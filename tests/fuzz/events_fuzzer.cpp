@@ -1,14 +1,17 @@
 // An event stream must give the same events whole and cut into pieces, whose size the first byte picks.
 
-#include <stepgraph/http.hpp>
+#include <cstdint>
+#include <cstdlib>
+
+#include "../../nodes/src/http/events.hpp"
 
 namespace {
 
 std::string events_in(std::string_view text, std::size_t piece) {
-  stepgraph::EventParser parser;
+  stepgraph::detail::EventParser parser;
   std::string seen;
   for (std::size_t at = 0; at < text.size(); at += piece) {
-    parser.feed(text.substr(at, piece), [&](const stepgraph::ServerEvent& event) {
+    parser.feed(text.substr(at, piece), [&](const stepgraph::detail::ServerEvent& event) {
       seen += event.type + '|' + event.data + '|' + parser.last_id() + '\n';
       return true;
     });

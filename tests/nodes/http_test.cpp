@@ -1,3 +1,4 @@
+#include "../../nodes/src/http/events.hpp"
 #include "support/mock_server.hpp"
 
 namespace testing {
@@ -27,11 +28,19 @@ TEST_CASE("a connection is used again, unless the server has closed it") {
   CHECK(server.connections() == 2);
 }
 
+TEST_CASE("a request is sent once unless it asks for retries") {
+  const MockServer server(
+      [](Exchange& exchange) { exchange.number == 0 ? exchange.reply(503, "") : void(exchange.hang_up = true); });
+  CHECK(sg::HttpClient(isolated()).send({.url = server.url(), .body = "pay"}).status == 503);
+  CHECK(failure(isolated(), {.url = server.url(), .body = "pay"}).sent);
+  CHECK(server.seen().size() == 2);
+}
+
 TEST_CASE("retries follow the official SDKs") {
   const auto delays_after = [](int status, const sg::Headers& headers) {
     const MockServer server([&](Exchange& exchange) { exchange.reply(status, "", headers); });
     std::vector<sg::Duration> delays;
-    CHECK(sg::HttpClient(isolated({}, &delays)).send({.url = server.url()}).status == status);
+    CHECK(sg::HttpClient(isolated({}, &delays)).send({.url = server.url(), .retries = 2}).status == status);
     CHECK(server.seen().size() == delays.size() + 1);
     return delays;
   };
@@ -56,10 +65,11 @@ TEST_CASE("a failure says whether the request was sent, and never shows the path
   const MockServer server([](Exchange& exchange) {
     exchange.write("HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf"), exchange.hang_up = true;
   });
-  CHECK(failure(isolated(), {.url = server.url()}).sent);
+  CHECK(failure(isolated(), {.url = server.url(), .retries = 2}).sent);
   CHECK(server.seen().size() == 3);
-  CHECK(failure(isolated(),
-                {.url = server.url(), .on_data = [](const sg::HttpResponse&, std::string_view) { return true; }})
+  CHECK(failure(isolated(), {.url = server.url(),
+                             .retries = 2,
+                             .on_data = [](const sg::HttpResponse&, std::string_view) { return true; }})
             .kind == Kind::connection);
   CHECK(server.seen().size() == 4);
 
@@ -72,8 +82,8 @@ TEST_CASE("a failure says whether the request was sent, and never shows the path
 TEST_CASE("pitfall F4: a stall ends at the deadline, the idle timeout or a stop, and a large body at its limit") {
   const MockServer server(
       [](Exchange& exchange) { exchange.stream({std::string(100, 'x')}, false), exchange.stall(); });
-  CHECK(failure(isolated(), {.url = server.url(), .timeout = 20ms, .retries = 0}).kind == Kind::timeout);
-  CHECK(failure(isolated(), {.url = server.url(), .idle_timeout = 20ms, .retries = 0}).kind == Kind::timeout);
+  CHECK(failure(isolated(), {.url = server.url(), .timeout = 20ms}).kind == Kind::timeout);
+  CHECK(failure(isolated(), {.url = server.url(), .idle_timeout = 20ms}).kind == Kind::timeout);
   CHECK(failure(isolated(), {.url = server.url(), .max_response_bytes = 99}).kind == Kind::too_large);
   std::stop_source stop;
   const std::size_t before = server.seen().size();
@@ -87,7 +97,7 @@ TEST_CASE("TLS needs a trusted certificate for the very host") {
     sg::HttpOptions options = isolated();
     if (trusted) options.ca_file = server.certificate();
     try {
-      return sg::HttpClient(options).send({.url = sg::concat("https://", host, ':', server.port())}).body;
+      return sg::HttpClient(options).send({.url = sg::concat("https://", host, ':', server.port()), .retries = 2}).body;
     } catch (const sg::HttpError& error) {
       CHECK((error.kind == Kind::certificate && !error.sent && server.connections() == 1));
       return std::string(error.what());
@@ -130,15 +140,18 @@ TEST_CASE("events are the same wherever their stream is cut") {
       "\xEF\xBB\xBF: comment\r\nevent: one\r\ndata: 熱\r\ndata:two\r\n\r\nid: 7\rretry: 250\rdata:\r\rdata: "
       "last\n\ndata: unfinished";
   for (std::size_t cut = 0; cut <= stream.size(); ++cut) {
-    sg::EventParser parser;
+    sg::detail::EventParser parser;
     Strings events;
-    const auto receive = [&](const sg::ServerEvent& event) {
+    const auto receive = [&](const sg::detail::ServerEvent& event) {
       return events.push_back(event.type + '=' + event.data), true;
     };
     parser.feed(stream.substr(0, cut), receive);
     parser.feed(stream.substr(cut), receive);
     REQUIRE(events == Strings{"one=熱\ntwo", "=last"});
     REQUIRE((parser.last_id() == "7" && parser.retry() == 250ms));
+    parser = parser.resumed();
+    parser.feed("data: next\n\n", receive);
+    REQUIRE((events.back() == "=next" && parser.last_id() == "7" && parser.retry() == 250ms));
   }
 }
 

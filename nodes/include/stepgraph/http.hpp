@@ -30,8 +30,8 @@ struct HttpRequest {
   Duration idle_timeout = std::chrono::minutes(5);  ///< Of silence.
   std::size_t max_response_bytes = std::size_t{256} << 20U;
   std::stop_token stop{};
-  /// After a failed connection, a timeout, 408, 409, 429 or 5xx. Set it to 0 for a request that must not repeat.
-  int retries = 2;
+  /// After a failed connection, a timeout, 408, 409, 429 or 5xx. Only for a request that is safe to repeat.
+  int retries = 0;
   /// Vetoes a retry, as for a quota error.
   std::function<bool(const HttpResponse&)> is_final{};
   /// Takes a 2xx body piece by piece, in place of `HttpResponse::body`, until it returns false.
@@ -74,33 +74,6 @@ class HttpClient {
  private:
   class Pool;
   std::shared_ptr<Pool> pool_;
-};
-
-struct ServerEvent {
-  std::string type{};
-  std::string data{};
-};
-
-/// Splits a stream of server-sent events, however it is cut into pieces.
-class EventParser {
- public:
-  /// Calls `receive` with each event that `piece` completes. Returns false as soon as that does.
-  bool feed(std::string_view piece, const std::function<bool(const ServerEvent&)>& receive);
-
-  [[nodiscard]] const std::string& last_id() const { return last_id_; }
-  /// How long the server asked clients to wait before they reconnect.
-  [[nodiscard]] std::optional<Duration> retry() const { return retry_; }
-
- private:
-  void take_field(std::string_view line);
-
-  std::string line_;
-  ServerEvent event_;
-  std::string id_;
-  std::string last_id_;
-  std::optional<Duration> retry_;
-  bool after_return_ = false;
-  bool first_line_ = true;
 };
 
 }  // namespace stepgraph

@@ -1,8 +1,9 @@
+#include "events.hpp"
+
 #include <charconv>
-#include <stepgraph/http.hpp>
 #include <utility>
 
-namespace stepgraph {
+namespace stepgraph::detail {
 
 bool EventParser::feed(std::string_view piece, const std::function<bool(const ServerEvent&)>& receive) {
   while (!piece.empty()) {
@@ -27,6 +28,13 @@ bool EventParser::feed(std::string_view piece, const std::function<bool(const Se
   return true;
 }
 
+EventParser EventParser::resumed() const {
+  EventParser next;
+  next.id_ = next.last_id_ = last_id_;
+  next.retry_ = retry_;
+  return next;
+}
+
 void EventParser::take_field(std::string_view line) {
   const std::string_view name = line.substr(0, line.find(':'));
   std::string_view value = line.substr(std::min(name.size() + 1, line.size()));
@@ -43,4 +51,4 @@ void EventParser::take_field(std::string_view line) {
   }
 }
 
-}  // namespace stepgraph
+}  // namespace stepgraph::detail

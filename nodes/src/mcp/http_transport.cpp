@@ -2,6 +2,7 @@
 #include <mutex>
 #include <stepgraph/text.hpp>
 
+#include "../http/events.hpp"
 #include "transport.hpp"
 
 namespace stepgraph::detail {

@@ -1,6 +1,7 @@
 #include "remote_model.hpp"
 
 #include <stepgraph/log.hpp>
+#include "../http/events.hpp"
 #include "batches.hpp"
 
 namespace stepgraph::detail {
