@@ -269,5 +269,20 @@ TEST_CASE("each kind of token has its own price") {
   CHECK(usage.cost().value() == doctest::Approx((100 * 2 + 800 * 0.2 + 100 * 2.5 + 50 * 10) / 1e6).scale(0));
 }
 
+TEST_CASE("a cache write with no price of its own costs a quarter more than input, in the worst case too") {
+  const MockServer server([](Exchange& exchange) {
+    exchange.stream(exchange.number == 0 ? messages_stream({}, "end_turn")
+                                         : as_events({chat_delta("{}", R"("stop")")}));
+  });
+  const sg::Config config(
+      {.providers = {{"messages", {sg::Api::messages, server.url()}}, {"chat", {sg::Api::chat, server.url()}}},
+       .prices = {{"messages:m", {4, 0}}, {"chat:m", {4, 0}}}},
+      isolated());
+  CHECK(config.model("messages:m")->chat(hello).usage.cost().value() ==
+        doctest::Approx((900 * 4 + 100 * 5) / 1e6).scale(0));
+  const sg::Usage worst = config.model("chat:m")->chat(hello).usage;
+  CHECK(worst.cost().value() == doctest::Approx(static_cast<double>(worst.input_tokens) * 5 / 1e6).scale(0));
+}
+
 }  // namespace
 }  // namespace testing

@@ -9,6 +9,9 @@ constexpr std::size_t tokens_per_message = 16;
 constexpr std::size_t tokens_for_tools = 1000;
 constexpr std::size_t tokens_per_image = 6000;
 
+/// Unless a price is given, what Anthropic bills.
+double cache_write_price(const Price& price) { return price.cache_write.value_or(1.25 * price.input.value_or(0)); }
+
 }  // namespace
 
 Usage priced(Usage usage, const Price& price, double rate) {
@@ -23,8 +26,7 @@ Usage priced(Usage usage, const Price& price, double rate) {
       std::max<std::int64_t>(usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens, 0);
   usage.known_cost =
       rate * (cost(fresh, *price.input) + cost(usage.cached_tokens, price.cached_input.value_or(*price.input)) +
-              cost(usage.cache_write_tokens, price.cache_write.value_or(*price.input)) +
-              cost(usage.output_tokens, *price.output));
+              cost(usage.cache_write_tokens, cache_write_price(price)) + cost(usage.output_tokens, *price.output));
   return usage;
 }
 
@@ -43,7 +45,7 @@ Usage worst_case(const Prompt& prompt, const ModelSettings& settings, double rat
     bytes += std::max(bytes_of(*message), message->payload ? dump_json(message->payload->content).size() : 0);
   }
   Price dearest = settings.price;
-  if (dearest.input) dearest.input = std::max(*dearest.input, dearest.cache_write.value_or(0));
+  if (dearest.input) dearest.input = std::max(*dearest.input, cache_write_price(dearest));
   return priced({.calls = 1,
                  .input_tokens = static_cast<std::int64_t>(bytes),
                  .output_tokens = prompt.max_tokens.value_or(settings.max_tokens),
