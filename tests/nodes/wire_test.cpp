@@ -284,5 +284,14 @@ TEST_CASE("a cache write with no price of its own costs a quarter more than inpu
   CHECK(worst.cost().value() == doctest::Approx(static_cast<double>(worst.input_tokens) * 5 / 1e6).scale(0));
 }
 
+TEST_CASE("thinking that is counted only in the total is output") {
+  const MockServer server([](Exchange& exchange) {
+    exchange.stream(as_events({chat_delta(R"({"content":"ok"})", R"("stop")"),
+                               R"({"usage":{"prompt_tokens":10,"completion_tokens":2,"total_tokens":512}})"}));
+  });
+  const sg::Usage usage = providers_at(server.url()).model("chat:m")->chat(hello).usage;
+  CHECK((usage.input_tokens == 10 && usage.output_tokens == 502));
+}
+
 }  // namespace
 }  // namespace testing

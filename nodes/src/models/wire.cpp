@@ -27,11 +27,15 @@ JsonObject output_format(const Json& schema) {
 
 Usage openai_usage(const Json& usage, std::string_view input, std::string_view output) {
   const Json& details = member(usage, concat(input, "_tokens_details"));
+  const std::int64_t input_tokens = count_member(usage, concat(input, "_tokens"));
+  // Gemini counts its thinking only in the total, and bills it as output.
+  const std::int64_t output_tokens =
+      std::max(count_member(usage, concat(output, "_tokens")), count_member(usage, "total_tokens") - input_tokens);
   return {.calls = usage.is_object() ? 1 : 0,
-          .input_tokens = count_member(usage, concat(input, "_tokens")),
+          .input_tokens = input_tokens,
           .cached_tokens = count_member(details, "cached_tokens"),
           .cache_write_tokens = count_member(details, "cache_write_tokens"),
-          .output_tokens = count_member(usage, concat(output, "_tokens"))};
+          .output_tokens = output_tokens};
 }
 
 std::string cache_key(const Prompt& prompt) {
