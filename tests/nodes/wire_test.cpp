@@ -293,5 +293,23 @@ TEST_CASE("thinking that is counted only in the total is output") {
   CHECK((usage.input_tokens == 10 && usage.output_tokens == 502));
 }
 
+TEST_CASE("commentary is the text only until there is a final answer, and always goes back") {
+  const auto item = [](const char* phase, const char* text) {
+    return sg::concat(R"({"type":"message","phase":")", phase, R"(","content":[{"type":"output_text","text":")", text,
+                      R"("}]})");
+  };
+  const Strings outputs{item("commentary", "Looking.") + ',' + item("final_answer", "Oslo"),
+                        item("commentary", "Looking.")};
+  const MockServer server([&](Exchange& exchange) {
+    exchange.reply(200,
+                   R"({"status":"completed","output":[)" + (exchange.number == 0 ? outputs[0] : outputs[1]) + "]}");
+  });
+  const sg::SharedModel model = providers_at(server.url()).model("responses:m");
+  const sg::Message answer = model->chat(hello).message;
+  CHECK(answer.text == "Oslo");
+  CHECK(model->chat({.messages = {answer}}).message.text == "Looking.");
+  CHECK(server.seen().at(1).json().at("input") == sg::parse_json('[' + outputs[0] + ']'));
+}
+
 }  // namespace
 }  // namespace testing

@@ -9,11 +9,14 @@ namespace {
 Message decode_output(const Json& output) {
   Message message = assistant("");
   if (!output.is_array()) return message;
+  // Commentary on the way to an answer is no part of it.
+  const auto is_answer = [](const Json& item) { return member(item, "phase") == "final_answer"; };
+  const bool has_answer = std::ranges::any_of(output.get_array(), is_answer);
   for (const Json& item : output.get_array()) {
     if (member(item, "type") == "function_call") {
       message.tool_calls.push_back(
           {text_member(item, "call_id"), text_member(item, "name"), text_member(item, "arguments")});
-    } else if (member(item, "type") == "message") {
+    } else if (member(item, "type") == "message" && (!has_answer || is_answer(item))) {
       for (const Json& part : list_member(item, "content"))
         message.text += member(part, "type") == "output_text" ? text_member(part, "text") : "";
     }
