@@ -311,5 +311,34 @@ TEST_CASE("commentary is the text only until there is a final answer, and always
   CHECK(server.seen().at(1).json().at("input") == sg::parse_json('[' + outputs[0] + ']'));
 }
 
+TEST_CASE("an error inside a stream is told apart by its code, and by whether output came first") {
+  const std::string overloaded = R"({"type":"error","error":{"type":"overloaded_error","message":"why"}})";
+  const auto failed = [](const char* code) {
+    return sg::concat(R"({"type":"response.failed","response":{"error":{"message":"why","code":")", code, R"("}}})");
+  };
+  const std::vector<std::tuple<std::string, Strings, Kind>> cases{
+      {"messages", {R"({"type":"error","error":{"type":"invalid_request_error","message":"why"}})"}, Kind::rejected},
+      {"messages", {R"({"type":"message_start","message":{}})", overloaded}, Kind::unavailable},
+      {"messages",
+       {R"({"type":"content_block_start","content_block":{"type":"thinking"}})", overloaded},
+       Kind::interrupted},
+      {"responses", {R"({"type":"error","code":"context_length_exceeded","message":"why"})"}, Kind::rejected},
+      {"responses", {failed("invalid_prompt")}, Kind::rejected},
+      {"responses", {failed("failed_to_download_image")}, Kind::rejected},
+      {"responses", {R"({"type":"response.created"})", failed("rate_limit_exceeded")}, Kind::unavailable},
+      {"responses",
+       {R"({"type":"response.output_item.added","item":{}})", failed("rate_limit_exceeded")},
+       Kind::interrupted},
+      {"responses", {failed("insufficient_quota")}, Kind::quota},
+      {"responses", {failed("server_error")}, Kind::interrupted},
+      {"chat", {R"({"error":{"type":"invalid_request_error","code":"rate_limit_exceeded"}})"}, Kind::unavailable},
+      {"chat", {R"({"error":{"code":400,"message":"why"}})"}, Kind::rejected}};
+  for (const auto& entry : cases) {
+    const MockServer server([&](Exchange& exchange) { exchange.stream(as_events(std::get<1>(entry))); });
+    CHECK_MESSAGE(model_error(providers_at(server.url()), std::get<0>(entry) + ":m").kind == std::get<2>(entry),
+                  std::get<1>(entry).back());
+  }
+}
+
 }  // namespace
 }  // namespace testing

@@ -21,6 +21,8 @@ class ReplyReader {
       if (event.data == "[DONE]") return false;
       const Json data = parse_json(event.data);
       check(data);
+      // Thinking and tool calls are output too, so the text does not tell.
+      for (const char* key : {"choices", "content_block", "delta", "item"}) has_output_ |= !member(data, key).is_null();
       tell(assembler_->add(data));
       return !assembler_->ended;
     });
@@ -43,7 +45,7 @@ class ReplyReader {
  private:
   void check(const Json& data) const {
     if (const std::string error = service_.error_in(data); !error.empty())
-      service_.fail(is_quota_error(data) ? Kind::quota : Kind::interrupted, error);
+      service_.fail(kind_of_error(data, has_output_), error);
   }
 
   const Service& service_;
@@ -51,6 +53,7 @@ class ReplyReader {
   std::unique_ptr<Assembler> assembler_;
   EventParser events_;
   std::string unstreamed_;
+  bool has_output_ = false;
 };
 
 class RemoteModel final : public Model {

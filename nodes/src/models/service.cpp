@@ -40,15 +40,27 @@ const Json& error_object(const Json& body) {
              : member(outer, "error");
 }
 
-}  // namespace
+/// Whether the error's type or code holds one of `marks`. Compatible servers give an HTTP status as the code.
+bool has_code(const Json& body, std::initializer_list<std::string_view> marks) {
+  const Json& error = error_object(body);
+  const std::string codes = concat(text_member(error, "type"), ' ', dump_json(member(error, "code")), ' ',
+                                   text_member(member(error, "details"), "error_code"), ' ');
+  return std::ranges::any_of(marks, [&](std::string_view mark) { return codes.find(mark) != std::string::npos; });
+}
 
 bool is_quota_error(const Json& body) {
-  const Json& error = error_object(body);
-  const std::string codes = concat(text_member(error, "type"), ' ', text_member(error, "code"), ' ',
-                                   text_member(member(error, "details"), "error_code"));
-  return std::ranges::any_of(
-      std::array{"insufficient_quota", "credit_balance", "usage_limit", "spend_limit", "billing"},
-      [&](const char* mark) { return codes.find(mark) != std::string::npos; });
+  return has_code(body, {"insufficient_quota", "credit_balance", "usage_limit", "spend_limit", "billing"});
+}
+
+}  // namespace
+
+Kind kind_of_error(const Json& body, bool after_output) {
+  if (is_quota_error(body)) return Kind::quota;
+  // First, since a rate limit's code can come with the type of an invalid request.
+  if (has_code(body, {"rate_limit", "slow_down", "overloaded", " 429 ", " 503 "}))
+    return after_output ? Kind::interrupted : Kind::unavailable;
+  return has_code(body, {"invalid_", "context_length", "too_large", "image", "policy", " 400 "}) ? Kind::rejected
+                                                                                                 : Kind::interrupted;
 }
 
 const Wire& Service::wire() const {

@@ -25,8 +25,8 @@ struct Service {
   [[noreturn]] void fail(ModelError::Kind kind, std::string_view problem, int status = 0) const;
 };
 
-/// Whether an error body says that the account is out of money.
-[[nodiscard]] bool is_quota_error(const Json& body);
+/// For an error that came under status 200. Once there is output, which is billed, it is never `unavailable`.
+[[nodiscard]] ModelError::Kind kind_of_error(const Json& body, bool after_output);
 
 struct ResolvedProvider {
   Service service;
