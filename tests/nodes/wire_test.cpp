@@ -340,5 +340,34 @@ TEST_CASE("an error inside a stream is told apart by its code, and by whether ou
   }
 }
 
+TEST_CASE("Anthropic gets no blank text, and a tool's failure as text alone") {
+  const MockServer server([](Exchange& exchange) { exchange.reply(400, "{}"); });
+  const sg::Config config = providers_at(server.url());
+  sg::Message calls = sg::assistant("\n\n", {{"a", "look", "{}"}, {"b", "look", "{}"}});
+  const std::string uses =
+      R"({"type":"tool_use","id":"a","name":"look","input":{}},{"type":"tool_use","id":"b","name":"look","input":{}}])";
+  sg::Message pictured = sg::tool_result("b", "no such page", true);
+  pictured.images = {"data:image/png;base64,eA=="};
+  for (const char* provider : {"other", "messages"}) {
+    calls.payload = {.provider = provider, .content = sg::parse_json(R"([{"type":"text","text":"\n\n"},)" + uses)};
+    (void)model_error(config, "messages:m",
+                      {.system = " ",
+                       .messages = {sg::user("Go"), calls, sg::tool_result("a", " ", true), pictured, sg::user("\t")}});
+    const sg::Json body = server.seen().back().json();
+    CHECK(!body.as_object().contains("system"));
+    CHECK(body.at_pointer("/messages/1/content") == sg::parse_json('[' + uses));
+    CHECK(body.at_pointer("/messages/2/content") == sg::parse_json(R"([
+      {"type":"tool_result","tool_use_id":"a","content":"The tool failed.","is_error":true},
+      {"type":"tool_result","tool_use_id":"b","content":"no such page","is_error":true}])"));
+  }
+
+  for (const auto& messages :
+       {std::vector{sg::user(" ")}, std::vector{sg::user("Hi"), sg::assistant("Hello"), sg::user("\n")}}) {
+    const sg::ModelError error = model_error(config, "messages:m", {.messages = messages});
+    CHECK((error.kind == Kind::rejected && contains(error.what(), "the last message is blank")));
+  }
+  CHECK(server.seen().size() == 2);
+}
+
 }  // namespace
 }  // namespace testing

@@ -11,6 +11,9 @@ namespace {
 /// Holds a call's arguments that are not a JSON object, which `input` must be.
 constexpr std::string_view invalid_arguments = "invalid_json";
 
+/// Anthropic refuses a text block that is only white space.
+bool is_blank(std::string_view text) { return text.find_first_not_of(" \t\n\v\f\r") == std::string_view::npos; }
+
 Json as_input(const std::string& arguments) {
   const Json input = typed_value(arguments.empty() ? "{}" : arguments, {});
   return input.is_object() ? input : JsonObject{{invalid_arguments, arguments}};
@@ -41,7 +44,7 @@ JsonArray content_blocks(const Message& message) {
                                                                      {"data", url.substr(data + marker.size())}};
     blocks.push_back(JsonObject{{"type", "image"}, {"source", source}});
   }
-  if (!message.text.empty()) blocks.push_back(JsonObject{{"type", "text"}, {"text", message.text}});
+  if (!is_blank(message.text)) blocks.push_back(JsonObject{{"type", "text"}, {"text", message.text}});
   for (const ToolCall& call : message.tool_calls) {
     blocks.push_back(
         JsonObject{{"type", "tool_use"}, {"id", call.id}, {"name", call.name}, {"input", as_input(call.arguments)}});
@@ -49,14 +52,21 @@ JsonArray content_blocks(const Message& message) {
   return blocks;
 }
 
+JsonObject result_block(const Message& result) {
+  JsonObject block{{"type", "tool_result"}, {"tool_use_id", result.tool_call_id}};
+  if (result.is_error) {
+    // An error that is empty or holds an image is refused.
+    block["content"] = is_blank(result.text) ? "The tool failed." : result.text;
+    block["is_error"] = true;
+  } else {
+    block["content"] = result.images.empty() ? Json(result.text) : Json(content_blocks(result));
+  }
+  return block;
+}
+
 /// Thinking is valid only after exactly what preceded it, so after an edit, a summary or a new tool it is left out.
 JsonArray blocks_of(const Message& message, const WireSettings& settings, std::uint32_t prefix) {
-  if (message.role == Role::tool) {
-    JsonObject result{{"type", "tool_result"}, {"tool_use_id", message.tool_call_id}};
-    result["content"] = message.images.empty() ? Json(message.text) : Json(content_blocks(message));
-    if (message.is_error) result["is_error"] = true;
-    return JsonArray(1, result);
-  }
+  if (message.role == Role::tool) return JsonArray(1, result_block(message));
   const Json* payload = own_payload(message, settings, decode_blocks);
   if (payload == nullptr || !payload->is_array()) return content_blocks(message);
   const bool bound = message.payload && message.payload->prefix == prefix;
@@ -64,7 +74,7 @@ JsonArray blocks_of(const Message& message, const WireSettings& settings, std::u
   for (const Json& block : payload->get_array()) {
     const Json& type = member(block, "type");
     const bool is_thinking = type == "thinking" || type == "redacted_thinking";
-    if (is_thinking ? bound : type != "text" || member(block, "text") != "") blocks.push_back(block);
+    if (is_thinking ? bound : type != "text" || !is_blank(text_member(block, "text"))) blocks.push_back(block);
   }
   return blocks;
 }
@@ -85,7 +95,7 @@ WireRequest encode_messages(const Prompt& prompt, const WireSettings& settings, 
   digest(tools);
   digest(Json(prompt.instructions()));
   if (!tools.empty()) body["tools"] = std::move(tools);
-  if (!prompt.instructions().empty()) {
+  if (!is_blank(prompt.instructions())) {
     // A mark of its own lets other conversations share the tools and system prompt.
     JsonObject system{{"type", "text"}, {"text", prompt.instructions()}};
     if (settings.caching) system["cache_control"] = cache_mark;
@@ -93,7 +103,8 @@ WireRequest encode_messages(const Prompt& prompt, const WireSettings& settings, 
   }
 
   JsonArray messages;
-  for (const Message* message : prompt.turns()) {
+  const std::vector<const Message*> turns = prompt.turns();
+  for (const Message* message : turns) {
     const JsonArray blocks = blocks_of(*message, settings, prefix.checksum());
     if (blocks.empty()) continue;
     digest(blocks);
@@ -102,6 +113,11 @@ WireRequest encode_messages(const Prompt& prompt, const WireSettings& settings, 
       messages.push_back(JsonObject{{"role", role}, {"content", JsonArray{}}});
     JsonArray& content = messages.back().at("content").get_array();
     content.insert(content.end(), blocks.begin(), blocks.end());
+  }
+  // With a blank question left out, the model would be asked to go on with its last answer.
+  if (messages.empty() || (turns.back()->role == Role::user && messages.back().at("role") != "user")) {
+    throw ModelError(ModelError::Kind::rejected, concat(settings.provider, ':', settings.model,
+                                                        ": the last message is blank; give it text or an image"));
   }
   body["messages"] = std::move(messages);
 
