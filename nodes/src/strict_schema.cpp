@@ -7,12 +7,25 @@ namespace {
 
 bool is_optional(const Json& schema) { return &without_null(schema) != &schema; }
 
+bool is_portable_format(const Json& format) { return format == "date" || format == "date-time"; }
+
+/// Whether every provider's strict mode takes each of the schema's own keywords.
+bool has_portable_keywords(const Json& schema) {
+  constexpr std::array<std::string_view, 8> portable{"type",  "title",      "description", "enum",
+                                                     "items", "properties", "required",    "additionalProperties"};
+  return schema.is_object() && std::ranges::all_of(schema.get_object(), [&](const auto& rule) {
+           if (rule.key() == "format") return is_portable_format(rule.value());
+           return rule.key() == "anyOf" ? is_optional(schema)
+                                        : std::ranges::count(portable, std::string_view(rule.key())) > 0;
+         });
+}
+
 void tighten(Json& schema, bool optionals_too) {
   if (!schema.is_object()) return;
   JsonObject& rules = schema.get_object();
   rules.erase("minimum");
   rules.erase("maximum");
-  if (const Json& format = member(schema, "format"); format != "date" && format != "date-time") rules.erase("format");
+  if (!is_portable_format(member(schema, "format"))) rules.erase("format");
   for (const char* key : {"items", "additionalProperties"}) {
     if (rules.contains(key)) tighten(rules.at(key), optionals_too);
   }
@@ -44,6 +57,41 @@ void check_present(const Json& schema, const Json& value, const JsonPath& at) {
   }
 }
 
+/// The schema and each branch of its `oneOf`, `anyOf` and `allOf`, however nested, with local references followed.
+std::vector<const Json*> with_branches(const Json& schema) {
+  std::vector<const Json*> parts{&schema};
+  for (std::size_t next = 0; next < parts.size(); ++next) {
+    for (const char* keyword : {"oneOf", "anyOf", "allOf"}) {
+      for (const Json& branch : list_member(*parts[next], keyword)) {
+        const std::string reference = text_member(branch, "$ref");
+        std::error_code missing;
+        const Json* part = reference.starts_with('#') ? schema.find_pointer(reference.substr(1), missing) : &branch;
+        if (part != nullptr && std::ranges::count(parts, part) == 0) parts.push_back(part);
+      }
+    }
+  }
+  return parts;
+}
+
+/// The root's properties and its branches'. One that the branches describe differently may be any of those.
+JsonObject merged_properties(const Json& schema) {
+  JsonObject merged;
+  for (const Json* part : with_branches(schema)) {
+    const JsonObject* properties = member(*part, "properties").if_object();
+    if (properties == nullptr) continue;
+    for (const auto& [name, property] : *properties) {
+      if (part != &schema && !member(member(schema, "properties"), name).is_null()) continue;
+      JsonArray& choices = merged.emplace(name, JsonArray{}).first->value().get_array();
+      if (std::ranges::count(choices, property) == 0) choices.push_back(property);
+    }
+  }
+  for (auto& property : merged) {
+    const JsonArray choices = property.value().get_array();
+    property.value() = choices.size() == 1 ? choices.front() : Json(JsonObject{{"anyOf", choices}});
+  }
+  return merged;
+}
+
 }  // namespace
 
 Json schema_for_model(const ValueType& type, bool optionals_too) {
@@ -52,8 +100,17 @@ Json schema_for_model(const ValueType& type, bool optionals_too) {
   return schema;
 }
 
+JsonObject with_plain_root(const Json& schema) {
+  JsonObject plain = schema.is_object() ? schema.get_object() : JsonObject{};
+  for (const char* keyword : {"$schema", "oneOf", "anyOf", "allOf", "enum", "not"}) plain.erase(keyword);
+  plain["type"] = "object";
+  plain["properties"] = merged_properties(schema);
+  return plain;
+}
+
 bool is_closed(const Json& schema) {
   const Json& plain = without_null(schema);
+  if (!has_portable_keywords(schema) || !has_portable_keywords(plain)) return false;
   const Json& type = member(plain, "type");
   if (type == "array") return is_closed(member(plain, "items"));
   if (type != "object") return type.is_string();

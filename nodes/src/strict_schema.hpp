@@ -10,7 +10,11 @@ namespace stepgraph::detail {
 /// With `optionals_too`, an optional member must be given as well, if only as null.
 [[nodiscard]] Json schema_for_model(const ValueType& type, bool optionals_too);
 
-/// Whether every object in the schema lists all its members and requires them, as strict modes demand.
+/// Another's schema of a tool's arguments, loosened to the one object that providers demand at the root.
+[[nodiscard]] JsonObject with_plain_root(const Json& schema);
+
+/// Whether strict modes take the schema: every object lists all its members and requires them, and no keyword is one
+/// that a provider may refuse.
 [[nodiscard]] bool is_closed(const Json& schema);
 
 /// Throws `Errc::invalid_value`, naming the place, unless `value` is a `type` with every member that is not optional.

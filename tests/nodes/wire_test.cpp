@@ -369,5 +369,48 @@ TEST_CASE("Anthropic gets no blank text, and a tool's failure as text alone") {
   CHECK(server.seen().size() == 2);
 }
 
+enum class Fare { economy, first };
+BOOST_DESCRIBE_ENUM(Fare, economy, first)
+
+struct Trip {
+  Fare fare{};
+  std::uint8_t seats = 0;
+  std::chrono::sys_days day;
+  std::filesystem::path ticket;
+  std::vector<std::optional<double>> prices;
+};
+BOOST_DESCRIBE_STRUCT(Trip, (), (fare, seats, day, ticket, prices))
+
+TEST_CASE("a tool is strict only with keywords that every provider takes, as generated ones are") {
+  const MockServer server([](Exchange& exchange) { exchange.reply(400, "{}"); });
+  const auto is_strict = [&](const sg::Json& parameters) {
+    const std::vector<sg::ToolSpec> specs{{"t", "", parameters}};
+    (void)model_error(providers_at(server.url()), "responses:m", {.messages = hello.messages, .tools = specs});
+    return server.seen().back().json().at_pointer("/tools/0/strict").as_bool();
+  };
+  const auto holding = [](const std::string& property) {
+    return sg::parse_json(R"({"type":"object","additionalProperties":false,"required":["a"],"properties":{"a":)" +
+                          property + "}}");
+  };
+  CHECK(is_strict(sg::tool("book", "", [](const Trip&) { return std::string(); }, {.arguments = {{"day", "When"}}})
+                      .spec.parameters));
+  CHECK(
+      is_strict(holding(R"({"anyOf":[{"type":"string","format":"date-time"},{"type":"null"}],"description":"When"})")));
+  for (const char* property :
+       {R"({"type":"string","format":"uri"})", R"({"type":"array","items":{"type":"string"},"uniqueItems":true})",
+        R"({"anyOf":[{"type":"string","format":"uri"},{"type":"null"}]})",
+        R"({"anyOf":[{"type":"string"},{"type":"null"}],"default":null})"})
+    CHECK_MESSAGE(!is_strict(holding(property)), std::string(property));
+}
+
+TEST_CASE("an image's base64 fits in 10 MB") {
+  const TempDir folder;
+  const std::filesystem::path file = folder.write("large.png", "\x89PNG");
+  std::filesystem::resize_file(file, 7'500'000);
+  CHECK(sg::image_from_file(file).size() == std::string_view("data:image/png;base64,").size() + 10'000'000);
+  std::filesystem::resize_file(file, 7'500'001);
+  CHECK_ERROR(sg::image_from_file(file), invalid_input, "limit of 7.5 MB");
+}
+
 }  // namespace
 }  // namespace testing

@@ -33,7 +33,7 @@ class McpClient {
  public:
   explicit McpClient(McpServer server, HttpOptions http = {});
 
-  /// The server's tools, under names that models accept.
+  /// The server's tools, with names and schemas that models accept. Those that run only as MCP tasks are left out.
   [[nodiscard]] std::vector<Tool> tools(const std::stop_token& stop = {}) const;
   /// So that a client is a `ToolSource`.
   std::vector<Tool> operator()(const std::stop_token& stop) const { return tools(stop); }

@@ -1,6 +1,8 @@
 #include <mutex>
 #include <set>
 
+#include "../models/image.hpp"
+#include "../strict_schema.hpp"
 #include "link.hpp"
 
 namespace stepgraph {
@@ -17,6 +19,8 @@ ToolResult read_result(const Json& result) {
     const std::string media = text_member(part, "mimeType");
     if (member(holder, "text").is_string()) {
       texts.push_back(text_member(holder, "text"));
+    } else if (type == "image" && text_member(part, "data").size() > max_image_base64) {
+      texts.push_back(concat("[image ", media, ", too large to show]"));
     } else if (type == "image" &&
                (media == "image/png" || media == "image/jpeg" || media == "image/gif" || media == "image/webp")) {
       read.images.push_back(concat("data:", media, ";base64,", text_member(part, "data")));
@@ -100,16 +104,14 @@ std::vector<Tool> McpClient::tools(const std::stop_token& stop) const {
   std::vector<Tool> tools;
   std::set<std::string> taken;
   for (const auto& [name, listed] : session_->list_tools(stop)) {
-    JsonObject schema = member(listed, "inputSchema").is_object() ? listed.at("inputSchema").get_object()
-                                                                  : JsonObject{{"type", "object"}};
-    schema.erase("$schema");
-    schema.emplace("properties", JsonObject{});
+    if (member(member(listed, "execution"), "taskSupport") == "required") continue;
+    const Json& schema = member(listed, "inputSchema");
     const bool allowed = std::ranges::count(server.allow, name) + std::ranges::count(server.allow, "*") > 0;
     auto call = [session = session_, own_name = name, schema](const Json& arguments, Context& context) {
       return session->call(own_name, schema, arguments, context.stop_token());
     };
     Tool& tool = tools.emplace_back();
-    tool.spec = {model_name(server.prefix + name, taken), text_member(listed, "description"), schema};
+    tool.spec = {model_name(server.prefix + name, taken), text_member(listed, "description"), with_plain_root(schema)};
     tool.options.requires_approval = !allowed;
     tool.call = std::move(call);
   }

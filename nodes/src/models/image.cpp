@@ -1,3 +1,5 @@
+#include "image.hpp"
+
 #include <stepgraph/message.hpp>
 #include <stepgraph/typed_text.hpp>
 
@@ -6,10 +8,10 @@
 namespace stepgraph {
 
 std::string image_from_file(const std::filesystem::path& file) {
-  constexpr std::uintmax_t max_bytes = 20'000'000;
+  constexpr std::uintmax_t max_bytes = detail::max_image_base64 / 4 * 3;
   std::error_code unreadable;
   if (const auto size = std::filesystem::file_size(file, unreadable); !unreadable && size > max_bytes) {
-    throw Error(Errc::invalid_input, concat(file.string(), " is over the limit of 20 MB for an image"));
+    throw Error(Errc::invalid_input, concat(file.string(), " is over the limit of 7.5 MB for an image"));
   }
   const std::string bytes = read_text_file(file);
   const std::string_view type = bytes.starts_with("\x89PNG")                           ? "png"
