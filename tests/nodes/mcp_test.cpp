@@ -9,9 +9,11 @@ std::string result_for(const sg::Json& id, const std::string& result) {
 
 TEST_CASE("an older server's paging, pings, broken streams and ended sessions are all handled") {
   Counter sessions = 0;
+  Counter resumptions = 0;
   sg::Json waiting_call;
   const MockServer server([&](Exchange& exchange) {
     if (exchange.method == "DELETE") return exchange.reply(200, "");
+    if (exchange.method == "GET" && ++resumptions == 1) return exchange.stream({": nothing new\n\nid: e2\ndata: half"});
     if (exchange.method == "GET")
       return exchange.stream(as_events({result_for(waiting_call, R"({"content":[],"structuredContent":{"n":1}})")}));
     const sg::JsonObject message = exchange.json().as_object();
@@ -43,7 +45,8 @@ TEST_CASE("an older server's paging, pings, broken streams and ended sessions ar
   }
   std::vector<Exchange> seen = server.seen();
   std::erase_if(seen, [](const Exchange& exchange) { return exchange.request.header("mcp-session-id") != "2"; });
-  CHECK(seen.at(seen.size() - 3).json() == sg::parse_json(R"({"jsonrpc":"2.0","id":"s1","result":{}})"));
+  CHECK(seen.at(seen.size() - 4).json() == sg::parse_json(R"({"jsonrpc":"2.0","id":"s1","result":{}})"));
+  CHECK(seen.at(seen.size() - 3).request.header("last-event-id") == "e1");
   CHECK(seen.at(seen.size() - 2).request.header("last-event-id") == "e1");
   CHECK((seen.back().method == "DELETE" && seen.back().request.header("mcp-session-id") == "2" &&
          seen.back().request.header("mcp-protocol-version") == "2025-06-18"));
@@ -68,6 +71,46 @@ TEST_CASE("a newer server gets its headers and its request state back") {
   const sg::HttpResponse headers = server.seen().back().request;
   CHECK((headers.header("mcp-name") == "=?base64?5aSp5rCX?=" && headers.header("mcp-param-region") == "eu" &&
          headers.header("authorization") == "Bearer " + secret));
+}
+
+/// A newer server that lists `tools`, and answers every call with `content`.
+MockServer::Handler offering(const std::string& tools, const std::string& content = "[]") {
+  return [=](Exchange& exchange) {
+    const std::string method = exchange.request.header("mcp-method");
+    exchange.reply(200, result_for(exchange.json().at("id"),
+                                   method == "server/discover" ? R"({"supportedVersions":["2026-07-28"]})"
+                                   : method == "tools/list"    ? R"({"tools":)" + tools + '}'
+                                                               : R"({"content":)" + content + '}'));
+  };
+}
+
+TEST_CASE("a model is offered one plain object for each tool, and no tool that runs only as a task") {
+  const MockServer server(offering(R"([{"name":"bare"}, {"name":"task","execution":{"taskSupport":"required"}},
+    {"name":"union","execution":{"taskSupport":"optional"},"inputSchema":{
+      "properties":{"id":{"type":"string"}}, "required":["id"], "not":{"required":["x"]}, "enum":[{}],
+      "oneOf":[{"properties":{"do":{"const":"get"},"id":{"minLength":1}}}, {"$ref":"#/$defs/put"}, {"$ref":"#"}, {"$ref":"#/absent"}],
+      "allOf":[{"anyOf":[{"properties":{"do":{"const":"get"},"n":{"type":"integer"}}}]}],
+      "$defs":{"put":{"properties":{"do":{"const":"put"}}}}}}])"));
+  const std::vector<sg::Tool> tools = sg::McpClient({.url = server.url()}, isolated()).tools();
+  REQUIRE(tools.size() == 2);
+  CHECK(tools[0].spec.parameters == sg::parse_json(R"({"type":"object","properties":{}})"));
+  CHECK(tools[1].spec.parameters == sg::parse_json(R"({"type":"object", "required":["id"],
+    "properties":{"id":{"type":"string"},"do":{"anyOf":[{"const":"get"},{"const":"put"}]},"n":{"type":"integer"}},
+    "$defs":{"put":{"properties":{"do":{"const":"put"}}}}})"));
+}
+
+TEST_CASE("an empty argument still has its header") {
+  const MockServer server(
+      offering(R"([{"name":"t","inputSchema":{"properties":{"region":{"x-mcp-header":"Region"}}}}])"));
+  (void)sg::McpClient({.url = server.url()}, isolated()).call("t", sg::JsonObject{{"region", ""}});
+  CHECK(server.seen().back().request.header("mcp-param-region") == R"(=?base64??=)");
+}
+
+TEST_CASE("an image that a model would refuse becomes a note") {
+  const std::string data(std::size_t{10} << 20U, 'A');
+  const MockServer server(offering("[]", R"([{"type":"image","mimeType":"image/png","data":")" + data + R"("}])"));
+  const sg::ToolResult result = sg::McpClient({.url = server.url()}, isolated()).call("t", sg::JsonObject{});
+  CHECK((result.images.empty() && result.text == "[image image/png, too large to show]"));
 }
 
 TEST_CASE("a command that is missing, exits or stays silent is a clear error, and gets no keys") {

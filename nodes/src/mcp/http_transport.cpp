@@ -33,13 +33,12 @@ class HttpTransport final : public Transport {
     HttpRequest request = request_for("POST", outgoing);
     request.headers.emplace_back("Content-Type", "application/json");
     request.body = JsonWriter().value(outgoing.message, JsonPath::envelope()).take();
-    for (;;) {
-      EventParser events;
+    for (EventParser events;; events = events.resumed()) {
       const Json reply = exchange(request, outgoing, events);
       if (!reply.is_null() || !wants_reply) return reply;
       // The older protocol lets a server close the stream and have the client come back for the rest.
       if (events.last_id().empty()) throw McpError("the MCP server ended its response without a reply");
-      const Duration pause = events.retry().value_or(1s);
+      const Duration pause = std::max<Duration>(events.retry().value_or(1s), 10ms);  // Never a busy loop.
       if (steady_clock::now() + pause > deadline || !sleep_unless_stopped(pause, outgoing.stop))
         throw NoReply("the MCP server did not reply in time");
       request = request_for("GET", outgoing);
@@ -56,8 +55,7 @@ class HttpTransport final : public Transport {
                         .timeout = outgoing.timeout,
                         .idle_timeout = outgoing.timeout,
                         .max_response_bytes = max_mcp_message,
-                        .stop = outgoing.stop,
-                        .retries = 0};
+                        .stop = outgoing.stop};
     request.headers.emplace_back("Accept", "application/json, text/event-stream");
     if (!key_.empty()) request.headers.emplace_back("Authorization", "Bearer " + key_);
     const std::lock_guard lock(mutex_);

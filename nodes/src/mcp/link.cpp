@@ -13,7 +13,8 @@ constexpr std::array<std::string_view, 4> legacy_versions{"2025-11-25", "2025-06
 JsonObject client_info() { return {{"name", "stepgraph"}, {"version", STEPGRAPH_VERSION}}; }
 
 std::string header_value(const std::string& text) {
-  const bool plain = std::ranges::all_of(text, [](unsigned char c) { return c >= ' ' && c < 0x7f; });
+  // An empty header would not be sent.
+  const bool plain = !text.empty() && std::ranges::all_of(text, [](unsigned char c) { return c >= ' ' && c < 0x7f; });
   return plain && !text.starts_with(' ') && !text.ends_with(' ') && !text.starts_with("=?base64?")
              ? text
              : concat("=?base64?", base64(text), "?=");
