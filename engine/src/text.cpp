@@ -3,7 +3,6 @@
 #include <clocale>
 #include <cwchar>
 #include <span>
-#include <stepgraph/json.hpp>
 #include <stepgraph/text.hpp>
 
 namespace stepgraph {
@@ -23,6 +22,19 @@ std::size_t width_of(std::string_view text) {
   return width;
 }
 
+/// The last place up to `max_bytes` where a character starts, or else the end of the first character. Never 0.
+std::size_t character_boundary(std::string_view text, std::size_t max_bytes) {
+  constexpr std::size_t max_continuations = 3;
+  const auto continues = [&](std::size_t at) {
+    return at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80U;
+  };
+  std::size_t cut = max_bytes;
+  while (cut > 0 && max_bytes - cut < max_continuations && continues(cut)) --cut;
+  if (cut > 0) return cut;
+  while (cut < max_continuations && continues(cut + 1)) ++cut;
+  return cut + 1;
+}
+
 }  // namespace
 
 std::string one_line(std::string_view text, std::size_t max_characters) {
@@ -37,11 +49,11 @@ std::vector<std::string_view> split_text(std::string_view text, std::size_t max_
   std::vector<std::string_view> pieces;
   while (text.size() > max_bytes) {
     std::size_t cut = text.rfind('\n', max_bytes - 1) + 1;
-    if (cut <= max_bytes / 2) cut = valid_utf8(text.substr(0, max_bytes)).size();
+    if (cut <= max_bytes / 2) cut = character_boundary(text, max_bytes);
     pieces.push_back(text.substr(0, cut));
     text.remove_prefix(cut);
   }
-  pieces.push_back(text);
+  if (!text.empty() || pieces.empty()) pieces.push_back(text);
   return pieces;
 }
 

@@ -1,4 +1,5 @@
 #include <stepgraph/notify.hpp>
+#include <stepgraph/text.hpp>
 
 #include "support/mock_server.hpp"
 
@@ -25,7 +26,10 @@ TEST_CASE("Slack gets escaped text, and a rate limit is waited out") {
   });
   std::vector<sg::Duration> delays;
   notifying(with_webhook(sg::Channel::slack, server, &delays), {"A & B", "<!channel>"}).invoke();
-  CHECK(server.seen().at(1).json().at("text") == "A &amp; B\n\n&lt;!channel&gt;");
+  CHECK(server.seen().at(1).json() == sg::JsonObject{{"text", "A &amp; B\n\n&lt;!channel&gt;"},
+                                                     {"mrkdwn", false},
+                                                     {"unfurl_links", false},
+                                                     {"unfurl_media", false}});
   CHECK(delays == std::vector<sg::Duration>{7s});
 }
 
@@ -63,6 +67,24 @@ TEST_CASE("a webhook that may have arrived is in doubt, and goes again with the 
 
   graph.invoke({}, {.rehearsal = true});
   CHECK(server.seen().size() == 2);
+}
+
+TEST_CASE("a notice is sent without its invalid bytes") {
+  const MockServer server([](Exchange& exchange) { exchange.reply(200, "ok"); });
+  for (const sg::Channel kind : {sg::Channel::webhook, sg::Channel::slack})
+    sg::notify(with_webhook(kind, server), {"team", {"Title\xFF", std::string(5000, '\x80') + "text"}}, "key", {});
+  CHECK(server.seen().at(0).request.body == R"({"title":"Title","text":"text"})");
+  CHECK(server.seen().at(1).json().at("text") == "Title\n\ntext");
+}
+
+TEST_CASE("splitting text keeps characters whole and always ends") {
+  using Pieces = std::vector<std::string_view>;
+  CHECK(sg::split_text("a日本語", 6) == Pieces{"a日", "本語"});
+  CHECK(sg::split_text("日本", 2) == Pieces{"日", "本"});
+  CHECK(sg::split_text("a😀", 0) == Pieces{"a", "😀"});
+  CHECK(sg::split_text("\xFF\xFF\xFF", 2) == Pieces{"\xFF\xFF", "\xFF"});
+  const std::string stray(12, '\x80');
+  CHECK(sg::split_text(stray, 8) == Pieces{stray.substr(0, 5), stray.substr(5)});
 }
 
 TEST_CASE("a notifier that is set up wrongly is refused by name") {

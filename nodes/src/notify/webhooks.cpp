@@ -53,8 +53,7 @@ HttpResponse post(const Sending& sending, const Json& message) {
          .body = dump_json(message),
          .timeout = 30s,
          .max_response_bytes = 1U << 20U,
-         .stop = sending.stop,
-         .retries = 0});
+         .stop = sending.stop});
   } catch (const HttpError& error) {
     if (error.sent) throw;
     throw NotDone(error.what());
@@ -64,12 +63,14 @@ HttpResponse post(const Sending& sending, const Json& message) {
 }  // namespace
 
 std::vector<Json> webhook_messages(Channel channel, const Notice& notice) {
-  if (channel == Channel::webhook) return {Json(JsonObject{{"title", notice.title}, {"text", notice.text}})};
-  const std::string text = concat(notice.title, "\n\n", notice.text);
+  if (channel == Channel::webhook)
+    return {Json(JsonObject{{"title", valid_utf8(notice.title)}, {"text", valid_utf8(notice.text)}})};
+  const std::string text = valid_utf8(concat(notice.title, "\n\n", notice.text));
   std::vector<Json> messages;
   if (channel == Channel::slack) {
     for (const std::string& part : in_parts(escape_for_slack(text), slack_bytes))
-      messages.emplace_back(JsonObject{{"text", part}, {"mrkdwn", false}, {"unfurl_links", false}});
+      messages.emplace_back(
+          JsonObject{{"text", part}, {"mrkdwn", false}, {"unfurl_links", false}, {"unfurl_media", false}});
   } else {
     for (const std::string& part : in_parts(escape_for_wecom(text), wecom_bytes))
       messages.emplace_back(JsonObject{{"msgtype", "text"}, {"text", JsonObject{{"content", part}}}});
