@@ -60,10 +60,35 @@ TEST_CASE("the SQL tool reads, and cannot write, attach or run for ever") {
   for (const std::string& sql :
        Strings{"DELETE FROM t", "SELECT 1; DROP TABLE t", "WITH x AS (SELECT 1) UPDATE t SET n = 0",
                "CREATE TEMP TABLE u (n)", "ATTACH '" + other + "' AS b", "VACUUM INTO '" + other + "'",
-               "PRAGMA journal_mode = WAL", "SELECT load_extension('x')", "SELECT zeroblob(1e9)",
-               endless + "SELECT count(*) FROM c", ""})
+               "PRAGMA journal_mode = WAL", "PRAGMA writable_schema = ON", "UPDATE sqlite_master SET sql = ''",
+               "SELECT load_extension('x')", "SELECT zeroblob(1e9)", endless + "SELECT count(*) FROM c", ""})
     CHECK_MESSAGE(query(sql).starts_with("refused"), sql);
   CHECK((read_file(folder / "a.db") == before && !std::filesystem::exists(other)));
+}
+
+TEST_CASE("the SQL tool reads virtual tables and wide ones, and writes neither") {
+  const TempDir folder;
+  std::string schema =
+      "CREATE VIRTUAL TABLE notes USING fts5(body); INSERT INTO notes VALUES ('red fox'); CREATE TABLE wide (c0";
+  for (int column = 1; column <= 200; ++column) schema += sg::concat(", c", column);
+  schema += "); INSERT INTO wide (c200) VALUES (7)";
+  sqlite3* db = nullptr;
+  sqlite3_open((folder / "a.db").c_str(), &db);
+  CHECK(sqlite3_exec(db, schema.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK);
+  sqlite3_close(db);
+  const std::string before = read_file(folder / "a.db");
+  const auto rows = [&](const std::string& sql) {
+    return sg::dump_json(sg::query_sql(folder / "a.db", sql).at("rows"));
+  };
+  CHECK(rows("SELECT value FROM json_each('[1,2]')") == "[[1],[2]]");
+  CHECK(rows("SELECT body FROM notes WHERE notes MATCH 'fox'") == R"([["red fox"]])");
+  CHECK(rows("SELECT count(*) FROM pragma_table_info('wide')") == "[[201]]");
+  CHECK(rows("SELECT c200 FROM wide") == "[[7]]");
+  CHECK_THROWS_WITH(rows("SELECT * FROM wide"), doctest::Contains("at most 200 columns"));
+  for (const char* sql :
+       {"INSERT INTO notes(notes) VALUES ('rebuild')", "UPDATE notes SET body = ''", "DELETE FROM notes_data"})
+    CHECK_THROWS(rows(sql));
+  CHECK(read_file(folder / "a.db") == before);
 }
 
 TEST_CASE("the calculator, the clock and the document search give right answers") {
@@ -111,6 +136,10 @@ TEST_CASE("sandboxed code sees its folder, and no other file, variable or listen
       contains(run(sg::concat("import socket; socket.create_connection(('127.0.0.1', ", listener.port(), "))")).output,
                "ConnectionRefusedError"));
   CHECK(listener.connections() == 0);
+}
+
+TEST_CASE("sandboxed code can run the programs that Debian links through its alternatives") {
+  CHECK(sg::run_code({}, "import os; os.system(\"awk 'BEGIN { print 6 * 7 }'\")").output == "42\n");
 }
 
 TEST_CASE("sandboxed code does not outlive its limits") {

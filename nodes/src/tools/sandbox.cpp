@@ -38,8 +38,9 @@ std::vector<std::string> command_for(const Sandbox& sandbox) {
                                  "--json-status-fd",
                                  concat(status_file)};
   const auto add = [&](const std::vector<std::string>& more) { words.insert(words.end(), more.begin(), more.end()); };
-  for (const char* system :
-       {"/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/bin", "/lib", "/lib64"})
+  // Debian reaches awk, and the libraries under numpy, through the links in /etc/alternatives.
+  for (const char* system : {"/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/bin", "/lib",
+                             "/lib64", "/etc/alternatives"})
     add({"--ro-bind-try", system, system});
   for (const char* scratch : {"/tmp", "/work"}) add({"--size", concat(sandbox.file_bytes), "--tmpfs", scratch});
   if (!sandbox.folder.empty()) add({sandbox.writable ? "--bind" : "--ro-bind", fs::absolute(sandbox.folder), "/work"});

@@ -11,12 +11,22 @@ using std::chrono::steady_clock;
 /// Small, since nothing interrupts one call of a SQL function, and some take the square of their arguments' size.
 constexpr int max_value_bytes = 256 << 10;
 constexpr std::size_t max_result_bytes = 1U << 20U;
+constexpr int max_columns = 200;
 
-int only_reads(void* /*nothing*/, int action, const char* /*a*/, const char* /*b*/, const char* /*schema*/,
+int only_reads(void* /*nothing*/, int action, const char* name, const char* /*detail*/, const char* /*schema*/,
                const char* /*trigger*/) {
-  return action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_FUNCTION || action == SQLITE_RECURSIVE
-             ? SQLITE_OK
-             : SQLITE_DENY;
+  const auto names = [&](const char* allowed) { return sqlite3_stricmp(name, allowed) == 0; };
+  switch (action) {
+    case SQLITE_SELECT:
+    case SQLITE_READ:
+    case SQLITE_FUNCTION:
+    case SQLITE_RECURSIVE: return SQLITE_OK;
+    // Opening a virtual table, such as json_each, asks for this and writes nothing.
+    case SQLITE_UPDATE: return names("sqlite_master") ? SQLITE_OK : SQLITE_DENY;
+    // FTS5 reads the data version.
+    case SQLITE_PRAGMA: return names("data_version") || names("table_info") ? SQLITE_OK : SQLITE_DENY;
+    default: return SQLITE_DENY;
+  }
 }
 
 Json read_cell(const SqliteHandle::Statement& row, int column) {
@@ -45,7 +55,6 @@ Json query_sql(const std::filesystem::path& database, const std::string& sql, Sq
   sqlite3_busy_timeout(db.get(), 5000);
   sqlite3_limit(db.get(), SQLITE_LIMIT_ATTACHED, 0);
   sqlite3_limit(db.get(), SQLITE_LIMIT_LENGTH, max_value_bytes);
-  sqlite3_limit(db.get(), SQLITE_LIMIT_COLUMN, 200);
   sqlite3_db_config(db.get(), SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, nullptr);
   sqlite3_db_config(db.get(), SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, nullptr);
   sqlite3_set_authorizer(db.get(), only_reads, nullptr);
@@ -59,6 +68,9 @@ Json query_sql(const std::filesystem::path& database, const std::string& sql, Sq
   const SqliteHandle::Statement statement = db.prepare(sql.c_str(), {}, &rest);
   if (!statement || sqlite3_stmt_readonly(statement.get()) == 0 || db.prepare(rest))
     throw std::runtime_error("only one SELECT statement is allowed");
+  // SQLite's own limit on columns would refuse a whole database for one wide table.
+  if (sqlite3_column_count(statement.get()) > max_columns)
+    throw std::runtime_error(concat("a result may have at most ", max_columns, " columns; select fewer"));
   JsonArray columns;
   for (int column = 0; column < sqlite3_column_count(statement.get()); ++column)
     columns.emplace_back(valid_utf8(sqlite3_column_name(statement.get(), column)));
