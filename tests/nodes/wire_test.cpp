@@ -269,5 +269,148 @@ TEST_CASE("each kind of token has its own price") {
   CHECK(usage.cost().value() == doctest::Approx((100 * 2 + 800 * 0.2 + 100 * 2.5 + 50 * 10) / 1e6).scale(0));
 }
 
+TEST_CASE("a cache write with no price of its own costs a quarter more than input, in the worst case too") {
+  const MockServer server([](Exchange& exchange) {
+    exchange.stream(exchange.number == 0 ? messages_stream({}, "end_turn")
+                                         : as_events({chat_delta("{}", R"("stop")")}));
+  });
+  const sg::Config config(
+      {.providers = {{"messages", {sg::Api::messages, server.url()}}, {"chat", {sg::Api::chat, server.url()}}},
+       .prices = {{"messages:m", {4, 0}}, {"chat:m", {4, 0}}}},
+      isolated());
+  CHECK(config.model("messages:m")->chat(hello).usage.cost().value() ==
+        doctest::Approx((900 * 4 + 100 * 5) / 1e6).scale(0));
+  const sg::Usage worst = config.model("chat:m")->chat(hello).usage;
+  CHECK(worst.cost().value() == doctest::Approx(static_cast<double>(worst.input_tokens) * 5 / 1e6).scale(0));
+}
+
+TEST_CASE("thinking that is counted only in the total is output") {
+  const MockServer server([](Exchange& exchange) {
+    exchange.stream(as_events({chat_delta(R"({"content":"ok"})", R"("stop")"),
+                               R"({"usage":{"prompt_tokens":10,"completion_tokens":2,"total_tokens":512}})"}));
+  });
+  const sg::Usage usage = providers_at(server.url()).model("chat:m")->chat(hello).usage;
+  CHECK((usage.input_tokens == 10 && usage.output_tokens == 502));
+}
+
+TEST_CASE("commentary is the text only until there is a final answer, and always goes back") {
+  const auto item = [](const char* phase, const char* text) {
+    return sg::concat(R"({"type":"message","phase":")", phase, R"(","content":[{"type":"output_text","text":")", text,
+                      R"("}]})");
+  };
+  const Strings outputs{item("commentary", "Looking.") + ',' + item("final_answer", "Oslo"),
+                        item("commentary", "Looking.")};
+  const MockServer server([&](Exchange& exchange) {
+    exchange.reply(200,
+                   R"({"status":"completed","output":[)" + (exchange.number == 0 ? outputs[0] : outputs[1]) + "]}");
+  });
+  const sg::SharedModel model = providers_at(server.url()).model("responses:m");
+  const sg::Message answer = model->chat(hello).message;
+  CHECK(answer.text == "Oslo");
+  CHECK(model->chat({.messages = {answer}}).message.text == "Looking.");
+  CHECK(server.seen().at(1).json().at("input") == sg::parse_json('[' + outputs[0] + ']'));
+}
+
+TEST_CASE("an error inside a stream is told apart by its code, and by whether output came first") {
+  const std::string overloaded = R"({"type":"error","error":{"type":"overloaded_error","message":"why"}})";
+  const auto failed = [](const char* code) {
+    return sg::concat(R"({"type":"response.failed","response":{"error":{"message":"why","code":")", code, R"("}}})");
+  };
+  const std::vector<std::tuple<std::string, Strings, Kind>> cases{
+      {"messages", {R"({"type":"error","error":{"type":"invalid_request_error","message":"why"}})"}, Kind::rejected},
+      {"messages", {R"({"type":"message_start","message":{}})", overloaded}, Kind::unavailable},
+      {"messages",
+       {R"({"type":"content_block_start","content_block":{"type":"thinking"}})", overloaded},
+       Kind::interrupted},
+      {"responses", {R"({"type":"error","code":"context_length_exceeded","message":"why"})"}, Kind::rejected},
+      {"responses", {failed("invalid_prompt")}, Kind::rejected},
+      {"responses", {failed("failed_to_download_image")}, Kind::rejected},
+      {"responses", {R"({"type":"response.created"})", failed("rate_limit_exceeded")}, Kind::unavailable},
+      {"responses",
+       {R"({"type":"response.output_item.added","item":{}})", failed("rate_limit_exceeded")},
+       Kind::interrupted},
+      {"responses", {failed("insufficient_quota")}, Kind::quota},
+      {"responses", {failed("server_error")}, Kind::interrupted},
+      {"chat", {R"({"error":{"type":"invalid_request_error","code":"rate_limit_exceeded"}})"}, Kind::unavailable},
+      {"chat", {R"({"error":{"code":400,"message":"why"}})"}, Kind::rejected}};
+  for (const auto& entry : cases) {
+    const MockServer server([&](Exchange& exchange) { exchange.stream(as_events(std::get<1>(entry))); });
+    CHECK_MESSAGE(model_error(providers_at(server.url()), std::get<0>(entry) + ":m").kind == std::get<2>(entry),
+                  std::get<1>(entry).back());
+  }
+}
+
+TEST_CASE("Anthropic gets no blank text, and a tool's failure as text alone") {
+  const MockServer server([](Exchange& exchange) { exchange.reply(400, "{}"); });
+  const sg::Config config = providers_at(server.url());
+  sg::Message calls = sg::assistant("\n\n", {{"a", "look", "{}"}, {"b", "look", "{}"}});
+  const std::string uses =
+      R"({"type":"tool_use","id":"a","name":"look","input":{}},{"type":"tool_use","id":"b","name":"look","input":{}}])";
+  sg::Message pictured = sg::tool_result("b", "no such page", true);
+  pictured.images = {"data:image/png;base64,eA=="};
+  for (const char* provider : {"other", "messages"}) {
+    calls.payload = {.provider = provider, .content = sg::parse_json(R"([{"type":"text","text":"\n\n"},)" + uses)};
+    (void)model_error(config, "messages:m",
+                      {.system = " ",
+                       .messages = {sg::user("Go"), calls, sg::tool_result("a", " ", true), pictured, sg::user("\t")}});
+    const sg::Json body = server.seen().back().json();
+    CHECK(!body.as_object().contains("system"));
+    CHECK(body.at_pointer("/messages/1/content") == sg::parse_json('[' + uses));
+    CHECK(body.at_pointer("/messages/2/content") == sg::parse_json(R"([
+      {"type":"tool_result","tool_use_id":"a","content":"The tool failed.","is_error":true},
+      {"type":"tool_result","tool_use_id":"b","content":"no such page","is_error":true}])"));
+  }
+
+  for (const auto& messages :
+       {std::vector{sg::user(" ")}, std::vector{sg::user("Hi"), sg::assistant("Hello"), sg::user("\n")}}) {
+    const sg::ModelError error = model_error(config, "messages:m", {.messages = messages});
+    CHECK((error.kind == Kind::rejected && contains(error.what(), "the last message is blank")));
+  }
+  CHECK(server.seen().size() == 2);
+}
+
+enum class Fare { economy, first };
+BOOST_DESCRIBE_ENUM(Fare, economy, first)
+
+struct Trip {
+  Fare fare{};
+  std::uint8_t seats = 0;
+  std::chrono::sys_days day;
+  std::filesystem::path ticket;
+  std::vector<std::optional<double>> prices;
+};
+BOOST_DESCRIBE_STRUCT(Trip, (), (fare, seats, day, ticket, prices))
+
+TEST_CASE("a tool is strict only with keywords that every provider takes, as generated ones are") {
+  const MockServer server([](Exchange& exchange) { exchange.reply(400, "{}"); });
+  const auto is_strict = [&](const sg::Json& parameters) {
+    const std::vector<sg::ToolSpec> specs{{"t", "", parameters}};
+    (void)model_error(providers_at(server.url()), "responses:m", {.messages = hello.messages, .tools = specs});
+    return server.seen().back().json().at_pointer("/tools/0/strict").as_bool();
+  };
+  const auto holding = [](const std::string& property) {
+    return sg::parse_json(R"({"type":"object","additionalProperties":false,"required":["a"],"properties":{"a":)" +
+                          property + "}}");
+  };
+  CHECK(is_strict(sg::tool("book", "", [](const Trip&) { return std::string(); }, {.arguments = {{"day", "When"}}})
+                      .spec.parameters));
+  CHECK(
+      is_strict(holding(R"({"anyOf":[{"type":"string","format":"date-time"},{"type":"null"}],"description":"When"})")));
+  for (const char* property :
+       {R"({"type":"string","format":"uri"})", R"({"type":"array","items":{"type":"string"},"uniqueItems":true})",
+        R"({"anyOf":[{"type":"string","format":"uri"},{"type":"null"}]})",
+        R"({"anyOf":[{"type":"string"},{"type":"null"}],"default":null})"})
+    CHECK_MESSAGE(!is_strict(holding(property)), std::string(property));
+}
+
+TEST_CASE("an image's base64 fits in 10 MB") {
+  const TempDir folder;
+  const std::filesystem::path file = folder.write("large.png", "\x89PNG");
+  std::filesystem::resize_file(file, 7'500'000);
+  CHECK(sg::image_from_file(file).size() == std::string_view("data:image/png;base64,").size() + 10'000'000);
+  std::filesystem::resize_file(file, 7'500'001);
+  CHECK_ERROR(sg::image_from_file(file), invalid_input, "limit of 7.5 MB");
+}
+
 }  // namespace
 }  // namespace testing
