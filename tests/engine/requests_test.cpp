@@ -220,7 +220,8 @@ STORE_TEST("pitfall A5, pitfall A6: parallel questions keep their ids, and a fin
             [](const State&) { return std::vector{sg::Send("ask", 0), sg::Send("ask", 1), sg::Send("ask", 2)}; })
         .compile({.checkpointer = storage});
   };
-  std::vector<sg::Request> requests = build().invoke({}, on_t).requests;
+  std::vector<sg::Request> requests =
+      build().invoke({}, {.thread = "t", .max_concurrency = 1}).requests;  // In task order.
   REQUIRE(requests.size() == 3);
   CHECK(build().resume("t").requests == requests);
   build().answer(requests[2].id, "c");

@@ -18,8 +18,10 @@ struct McpServer {
   /// Goes before each tool's name, to keep two servers' tools apart.
   std::string prefix{};
   double timeout_seconds = 60;
+  /// The allowed tools do no harm, so an evaluation may run them.
+  bool in_rehearsal = false;
 };
-BOOST_DESCRIBE_STRUCT(McpServer, (), (command, pass_env, url, key_env, allow, prefix, timeout_seconds))
+BOOST_DESCRIBE_STRUCT(McpServer, (), (command, pass_env, url, key_env, allow, prefix, timeout_seconds, in_rehearsal))
 
 /// The server could not be reached, or broke the protocol.
 class McpError : public std::runtime_error {

@@ -55,7 +55,7 @@ using Messages = Keyed<Message>;
   return {.role = Role::tool, .text = std::move(text), .tool_call_id = std::move(call_id), .is_error = is_error};
 }
 
-/// A `data:` URL for a PNG, JPEG, GIF or WebP file. Throws `Errc::invalid_input`.
+/// A `data:` URL for a PNG, JPEG, GIF or WebP file of up to 7.5 MB. Throws `Errc::invalid_input`.
 [[nodiscard]] std::string image_from_file(const std::filesystem::path& file);
 
 }  // namespace stepgraph

@@ -50,7 +50,7 @@ class ModelError : public std::runtime_error {
     not_configured,
     rejected,     ///< The request is wrong, or the key is.
     quota,        ///< Out of money, so waiting will not help.
-    unavailable,  ///< Not reached, overloaded or rate-limited, after the retries.
+    unavailable,  ///< Not reached, overloaded or rate-limited.
     interrupted,  ///< The reply broke off, or the call was stopped.
     cut_off,      ///< The reply reached the token cap.
     refused,

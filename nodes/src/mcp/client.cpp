@@ -112,7 +112,7 @@ std::vector<Tool> McpClient::tools(const std::stop_token& stop) const {
     };
     Tool& tool = tools.emplace_back();
     tool.spec = {model_name(server.prefix + name, taken), text_member(listed, "description"), with_plain_root(schema)};
-    tool.options.requires_approval = !allowed;
+    tool.options = {.requires_approval = !allowed, .in_rehearsal = server.in_rehearsal};
     tool.call = std::move(call);
   }
   return tools;

@@ -143,7 +143,8 @@ Message Model::recorded_chat(Context& context, const Prompt& prompt,
     try {
       reply = generate(prompt, {context.stop_token(), on_token});
     } catch (const ModelError& error) {
-      const bool may_be_billed = error.kind == Kind::interrupted || error.kind == Kind::malformed;
+      const bool may_be_billed =
+          error.kind == Kind::interrupted || error.kind == Kind::malformed || !error.partial.empty();
       context.spend(may_be_billed ? worst_case(prompt, settings_) : Usage{}, reserved);
       throw;
     }
