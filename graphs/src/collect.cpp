@@ -39,8 +39,8 @@ void check_input(const Config& config, Parts parts, const State& input) {
     require_range("the lead_time of " + sku, terms.lead_time, 0, 365);
     require_range("the min_order of " + sku, terms.min_order, 0, 1'000'000);
     require_range("the case_pack of " + sku, terms.case_pack, 1, 1'000'000);
-    require(terms.cost.empty() || read_number(terms.cost).first >= Decimal{},
-            concat("the cost of ", sku, " must be a number like 2.50"));
+    require(terms.unit_cost.empty() || read_number(terms.unit_cost).first >= Decimal{},
+            concat("the unit_cost of ", sku, " must be a number like 2.50"));
   }
   require(input.currency.empty() || (input.currency.size() == 3 && std::ranges::all_of(input.currency, is_letter)),
           "--currency must be a three-letter code, such as GBP");

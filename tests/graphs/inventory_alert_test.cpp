@@ -96,9 +96,9 @@ TEST_CASE_FIXTURE(Shop, "terms come from the flags, the stock file and the confi
   REQUIRE(values.proposal.size() == 3);
   CHECK(values.proposal[0].reason == "30 for 30 days + 3 safety - 0 in stock; minimum order 100; cases of 12");
   CHECK((values.proposal[0].quantity == 108 && values.proposal[1].quantity == 80 && values.proposal[2].quantity == 28));
-  CHECK((values.proposal[0].urgency == shop::Severity::critical &&
-         values.proposal[1].urgency == shop::Severity::warning && values.proposal[2].urgency == shop::Severity::info &&
-         values.alerts.size() == 2));
+  CHECK((values.proposal[0].severity == shop::Severity::critical &&
+         values.proposal[1].severity == shop::Severity::warning &&
+         values.proposal[2].severity == shop::Severity::info && values.alerts.size() == 2));
   CHECK(contains(shop::summarize(values), "Cost: 298.00, of the 2 lines that have one."));
 }
 

@@ -57,7 +57,7 @@ TEST_CASE_FIXTURE(Shop, "hazards are found at any rating, by whole words, and no
   }
 }
 
-TEST_CASE_FIXTURE(Shop, "findings are ordered by severity, and quote their evidence from the title or text") {
+TEST_CASE_FIXTURE(Shop, "findings are ordered by concern, and quote their evidence from the title or text") {
   const S values = monitor(
       "review_id,date,sku,rating,title,text\nlate,2027-01-01,A,2,,Arrived late.\nfine,2027-01-01,A,5,,Love it\n"
       "broken,2027-01-01,A,3,,\"Nice. It stopped working, sadly. Late "

@@ -33,7 +33,7 @@ enum class Column {
   available,
   inbound,
   location,
-  cost,
+  unit_cost,
   lead_time,
   min_order,
   case_pack,
@@ -44,7 +44,7 @@ enum class Column {
 };
 BOOST_DESCRIBE_ENUM(Column, date, sku, handle, option1, option2, option3, title, status, line_status, order, quantity,
                     price, amount, discount, order_discount, order_refund, cancelled, currency, available, inbound,
-                    location, cost, lead_time, min_order, case_pack, id, rating, headline, text)
+                    location, unit_cost, lead_time, min_order, case_pack, id, rating, headline, text)
 
 /// Texts by column. Letter case, spaces and punctuation do not matter.
 using ByColumn = std::map<Column, std::vector<std::string>>;

@@ -96,9 +96,9 @@ struct Terms {
   std::optional<int> lead_time{};
   std::optional<int> min_order{};
   std::optional<int> case_pack{};
-  std::string cost{};  ///< Of a unit, as an exact decimal.
+  std::string unit_cost{};  ///< An exact decimal.
 };
-BOOST_DESCRIBE_STRUCT(Terms, (), (lead_time, min_order, case_pack, cost))
+BOOST_DESCRIBE_STRUCT(Terms, (), (lead_time, min_order, case_pack, unit_cost))
 
 /// Part of an earlier proposal that was approved, or still waits.
 struct OpenOrder {
@@ -140,19 +140,19 @@ BOOST_DESCRIBE_STRUCT(Forecast, (), (sku, units, low, high, trend, sales_stopped
 struct StockAlert {
   std::string sku{};
   std::string title{};
-  Severity urgency = Severity::warning;
+  Severity severity = Severity::warning;
   double days_of_cover = 0;
   std::int64_t available = 0;
   std::int64_t inbound = 0;
   double forecast = 0;
 };
-BOOST_DESCRIBE_STRUCT(StockAlert, (), (sku, title, urgency, days_of_cover, available, inbound, forecast))
+BOOST_DESCRIBE_STRUCT(StockAlert, (), (sku, title, severity, days_of_cover, available, inbound, forecast))
 
 struct OrderLine {
   std::string sku{};
   std::string title{};
   std::uint32_t quantity = 0;  ///< An approver sets it to 0 to strike the line.
-  Severity urgency = Severity::info;
+  Severity severity = Severity::info;
   double days_of_cover = 0;
   double forecast = 0;
   int lead_time = 0;
@@ -160,7 +160,7 @@ struct OrderLine {
   std::string reason{};
 };
 BOOST_DESCRIBE_STRUCT(OrderLine, (),
-                      (sku, title, quantity, urgency, days_of_cover, forecast, lead_time, unit_cost, reason))
+                      (sku, title, quantity, severity, days_of_cover, forecast, lead_time, unit_cost, reason))
 
 // Reviews
 
@@ -192,11 +192,11 @@ struct Finding {
   std::optional<Date> date{};
   std::optional<double> rating{};
   bool safety = false;
-  Concern severity = Concern::other;
+  Concern concern = Concern::other;
   std::vector<std::string> categories{};
   std::string evidence{};  ///< The review's own words.
 };
-BOOST_DESCRIBE_STRUCT(Finding, (), (id, sku, date, rating, safety, severity, categories, evidence))
+BOOST_DESCRIBE_STRUCT(Finding, (), (id, sku, date, rating, safety, concern, categories, evidence))
 
 /// A review that the model has yet to classify.
 struct Candidate {

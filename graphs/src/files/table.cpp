@@ -122,7 +122,7 @@ void Table::settle_decimal_mark(std::size_t position, bool whole) {
   survey([&](const Table& row) {
     for (const Column column :
          {Column::quantity, Column::price, Column::amount, Column::discount, Column::order_discount,
-          Column::order_refund, Column::available, Column::inbound, Column::cost}) {
+          Column::order_refund, Column::available, Column::inbound, Column::unit_cost}) {
       for (const std::size_t at : layout_.positions(column)) {
         const auto [with_point, with_comma] = read_number(row.cell(at));
         spelled.first |= with_point && !with_comma;

@@ -30,16 +30,16 @@ std::string day_of(const Finding& finding) { return finding.date ? format_date(*
 std::string stars_of(const Finding& finding) { return finding.rating ? fmt::format("{}", *finding.rating) : ""; }
 
 D::Grid findings_table(const std::vector<Finding>& findings, const Say& say) {
-  D::Grid grid{{{say("Severity", "区分"), say("Review", "レビュー"), say("Date", "日付"), say("Product", "商品"),
+  D::Grid grid{{{say("Concern", "区分"), say("Review", "レビュー"), say("Date", "日付"), say("Product", "商品"),
                  say("Stars", "評価"), say("Categories", "分類"), say("Evidence", "該当箇所")}}};
   for (const Finding& finding : findings) {
     std::vector<std::string> categories;
     for (const std::string& name : finding.categories) categories.push_back(category_name(name, say));
-    grid.rows.push_back({concern_name(finding.severity, say), finding.id, day_of(finding), finding.sku,
+    grid.rows.push_back({concern_name(finding.concern, say), finding.id, day_of(finding), finding.sku,
                          stars_of(finding), join(categories), finding.evidence.empty() ? "" : quote(finding.evidence)});
-    grid.severities.push_back(finding.safety                         ? Severity::critical
-                              : finding.severity == Concern::quality ? Severity::warning
-                                                                     : Severity::info);
+    grid.severities.push_back(finding.safety                        ? Severity::critical
+                              : finding.concern == Concern::quality ? Severity::warning
+                                                                    : Severity::info);
     grid.brief_rows += finding.safety ? 1 : 0;
   }
   return grid;

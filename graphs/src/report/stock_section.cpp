@@ -14,18 +14,18 @@ void add_alerts(Document& document, const State& state) {
     return void(document.parts.emplace_back(
         D::Paragraph{say("Of the SKUs with both sales and known stock, none runs out within 7 days.",
                          "売上と在庫数の両方がある SKU に、7日以内に欠品するものはありません。")}));
-  const auto critical = std::ranges::count(state.alerts, Severity::critical, &StockAlert::urgency);
+  const auto critical = std::ranges::count(state.alerts, Severity::critical, &StockAlert::severity);
   document.parts.emplace_back(
       D::Paragraph{say("SKUs that are out, or run out within 3 days: {}. Within 7 days: {} more.",
                        "欠品中または3日以内に欠品: {} 件。7日以内: さらに {} 件。", grouped(critical),
                        grouped(std::ssize(state.alerts) - critical))});
-  D::Grid grid{{{"SKU", say("Product", "商品"), say("Urgency", "緊急度"), say("Days left", "残日数"),
+  D::Grid grid{{{"SKU", say("Product", "商品"), say("Severity", "重要度"), say("Days left", "残日数"),
                  say("Stock", "在庫"), say("Inbound", "入荷予定"), say("Forecast", "需要予測")}}};
   for (const StockAlert& alert : state.alerts) {
-    grid.rows.push_back({alert.sku, one_line(alert.title, 36), document.label(alert.urgency),
+    grid.rows.push_back({alert.sku, one_line(alert.title, 36), document.label(alert.severity),
                          whole_days(alert.days_of_cover), grouped(alert.available), grouped(alert.inbound),
                          amount(alert.forecast, "")});
-    grid.severities.push_back(alert.urgency);
+    grid.severities.push_back(alert.severity);
   }
   document.parts.emplace_back(std::move(grid));
 }
@@ -66,7 +66,7 @@ void add_proposal(Document& document, const State& state) {
                          forecast != nullptr ? concat(amount(forecast->low, ""), '-', amount(forecast->high, "")) : "",
                          forecast != nullptr ? change(1 + forecast->trend, 1) : "",
                          cost ? grouped((*cost * line.quantity).text(decimals_of(state.currency))) : "", line.reason});
-    grid.severities.push_back(line.urgency);
+    grid.severities.push_back(line.severity);
     units += line.quantity;
     costed += cost ? 1 : 0;
     total += cost.value_or(Decimal{}) * line.quantity;

@@ -68,8 +68,8 @@ std::string excerpt(std::string_view sentence, double position) {
 void add_category(Finding& finding, const Category& category, const std::function<std::string()>& evidence) {
   if (finding.rating >= worst_good_rating && category.concern != Concern::safety) return;
   if (std::ranges::count(finding.categories, category.name) == 0) finding.categories.push_back(category.name);
-  if (category.concern >= finding.severity) return;
-  finding.severity = category.concern;
+  if (category.concern >= finding.concern) return;
+  finding.concern = category.concern;
   finding.safety = category.concern == Concern::safety;
   finding.evidence = evidence();
 }
@@ -131,12 +131,12 @@ void classify(Finding& finding, std::string_view text, const Vocabulary& vocabul
 }
 
 bool is_worth_reporting(const Finding& finding) {
-  return finding.severity <= Concern::quality || (finding.rating && *finding.rating <= best_bad_rating);
+  return finding.concern <= Concern::quality || (finding.rating && *finding.rating <= best_bad_rating);
 }
 
 void sort_findings(std::vector<Finding>& findings) {
   detail::sort_stably(findings, [](const Finding& a, const Finding& b) {
-    return std::tie(a.severity, b.date) < std::tie(b.severity, a.date);
+    return std::tie(a.concern, b.date) < std::tie(b.concern, a.date);
   });
 }
 

@@ -7,7 +7,7 @@ namespace stepgraph::shop {
 /// A review's text without its markup.
 [[nodiscard]] std::string plain_text(std::string_view marked_up);
 
-/// Gives the finding its categories, severity and evidence. In a good review it looks only for hazards.
+/// Gives the finding its categories, concern and evidence. In a good review it looks only for hazards.
 void classify(Finding& finding, std::string_view text, const Vocabulary& vocabulary);
 
 /// Whether the seller should hear of it: any hazard, any bad rating, and any fault in a review that is not good.

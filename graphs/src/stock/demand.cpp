@@ -151,7 +151,7 @@ void overlay(Terms& terms, const Terms& over) {
   if (over.lead_time) terms.lead_time = over.lead_time;
   if (over.min_order) terms.min_order = over.min_order;
   if (over.case_pack) terms.case_pack = over.case_pack;
-  if (!over.cost.empty()) terms.cost = over.cost;
+  if (!over.unit_cost.empty()) terms.unit_cost = over.unit_cost;
 }
 
 /// Spellings of one SKU add up.

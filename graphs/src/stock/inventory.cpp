@@ -17,7 +17,7 @@ void read_terms(Table& table, Terms& terms) {
   read(Column::lead_time, terms.lead_time, 365);
   read(Column::min_order, terms.min_order, 1'000'000);
   read(Column::case_pack, terms.case_pack, 1'000'000);
-  if (const std::optional<Decimal> cost = table.number(Column::cost)) terms.cost = cost->text();
+  if (const std::optional<Decimal> cost = table.number(Column::unit_cost)) terms.unit_cost = cost->text();
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ struct Position {
   std::int64_t available;
 
   [[nodiscard]] double days_of_cover() const { return rounded(static_cast<double>(available) / daily_rate); }
-  [[nodiscard]] Severity urgency() const {
+  [[nodiscard]] Severity severity() const {
     return days_of_cover() <= 3 ? Severity::critical : days_of_cover() <= 7 ? Severity::warning : Severity::info;
   }
 };
@@ -75,11 +75,11 @@ std::optional<OrderLine> propose_line(const Position& position, const State& sta
   return OrderLine{.sku = product.sku,
                    .title = product.title,
                    .quantity = static_cast<std::uint32_t>(std::min<std::int64_t>(quantity, UINT32_MAX)),
-                   .urgency = position.urgency(),
+                   .severity = position.severity(),
                    .days_of_cover = position.days_of_cover(),
                    .forecast = position.forecast.units,
                    .lead_time = position.lead_time,
-                   .unit_cost = product.terms.cost,
+                   .unit_cost = product.terms.unit_cost,
                    .reason = std::move(reason)};
 }
 
@@ -88,8 +88,8 @@ std::optional<OrderLine> propose_line(const Position& position, const State& sta
 std::vector<StockAlert> find_stock_alerts(const State& state) {
   std::vector<StockAlert> alerts;
   for (const Position& position : positions_of(state)) {
-    if (position.urgency() == Severity::info) continue;
-    alerts.push_back({position.product.sku, position.product.title, position.urgency(), position.days_of_cover(),
+    if (position.severity() == Severity::info) continue;
+    alerts.push_back({position.product.sku, position.product.title, position.severity(), position.days_of_cover(),
                       position.available, position.product.inbound, position.forecast.units});
   }
   sort_by_urgency(alerts);
