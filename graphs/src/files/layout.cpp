@@ -44,10 +44,15 @@ struct Match {
   std::vector<std::string> missing;
   std::string doubled;
   bool is_own = false;
+  bool is_plain = false;
 
   [[nodiscard]] bool is_whole() const { return missing.empty() && found > 0; }
+  /// Whether what it lacks is worth telling. A heading or two in common do not make a sheet Amazon's.
+  [[nodiscard]] bool is_likely() const {
+    return found > 0 && (is_own || is_plain || (found > 2 && found > missing.size()));
+  }
   [[nodiscard]] auto rank() const {
-    return std::tuple(is_whole(), is_whole() && is_own, found > 0, -std::ssize(missing), found);
+    return std::tuple(is_whole(), is_whole() && is_own, is_likely(), found > 0, -std::ssize(missing), found);
   }
 };
 
@@ -88,6 +93,7 @@ Match best_match(const Rows& rows, FileKind kind, const std::vector<Format>& own
     for (const Format& format : *formats) {
       Match candidate = format.kind == kind ? match(format, keywords) : Match{};
       candidate.is_own = formats == &own_formats;
+      candidate.is_plain = format.name.starts_with("plain_");
       if (candidate.found == 0 || candidate.rank() <= best.rank()) continue;
       best = std::move(candidate);
       best.layout.format = format;
@@ -95,6 +101,19 @@ Match best_match(const Rows& rows, FileKind kind, const std::vector<Format>& own
   }
   for (const std::string_view cell : rows.cells()) best.layout.header.emplace_back(trim(cell));
   return best;
+}
+
+/// Why the best match is not whole.
+std::string misfit_of(const Match& best, FileKind kind) {
+  const std::string plain = concat("; a plain table has the columns ",
+                                   kind == FileKind::sales       ? "date, sku, quantity"
+                                   : kind == FileKind::inventory ? "sku, available"
+                                                                 : "review_id, date, sku, rating, text",
+                                   ", and `formats` in the configuration can name others");
+  if (!best.is_likely()) return concat("has no header that is known for ", name_of(kind), plain);
+  const std::string lack = concat("lacks the ", name_of(kind), " column ", join(best.missing, " and "),
+                                  "; its header has: ", one_line(join(best.layout.header), 300));
+  return best.is_plain ? lack + plain : concat("looks like ", best.layout.format.name, ", but ", lack);
 }
 
 }  // namespace
@@ -129,17 +148,7 @@ Layout find_layout(const Export& file, FileKind kind, const std::vector<Format>&
   };
   if (best.found == 0 && unreadable) std::rethrow_exception(unreadable);
   if (empty) refuse("is empty");
-  if (best.found == 0) {
-    refuse(concat("has no header that is known for ", name_of(kind), "; a plain table has the columns ",
-                  kind == FileKind::sales       ? "date, sku, quantity"
-                  : kind == FileKind::inventory ? "sku, available"
-                                                : "review_id, date, sku, rating, text",
-                  ", and `formats` in the configuration can name others"));
-  }
-  if (!best.missing.empty()) {
-    refuse(concat("lacks the ", name_of(kind), " column ", join(best.missing, " and "),
-                  "; its header has: ", one_line(join(best.layout.header), 300)));
-  }
+  if (!best.is_whole()) refuse(misfit_of(best, kind));
   if (!best.doubled.empty()) refuse(concat("has two columns named ", quote(best.doubled), "; remove or rename one"));
   return std::move(best.layout);
 }
