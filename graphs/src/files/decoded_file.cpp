@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "words.hpp"
+
 namespace stepgraph::shop {
 namespace {
 
@@ -9,6 +11,16 @@ constexpr std::size_t chunk_bytes = std::size_t{256} << 10U;
 constexpr std::size_t max_line_bytes = std::size_t{16} << 20U;
 
 [[noreturn]] void refuse(const std::string& message) { throw Error(Errc::invalid_input, message); }
+
+/// The encoding that a byte order mark names, or null.
+const char* marked_encoding(std::istream& file) {
+  std::array<char, 4> start{};
+  const auto read = static_cast<std::int32_t>(file.read(start.data(), start.size()).gcount());
+  file.clear();
+  file.seekg(0);
+  UErrorCode status = U_ZERO_ERROR;
+  return ucnv_detectUnicodeSignature(start.data(), read, nullptr, &status);
+}
 
 }  // namespace
 
@@ -22,6 +34,7 @@ DecodedFile::DecodedFile(const Export& file)
     refuse(concat("cannot read ", name_, ": ", error ? error.message() : "it is not a file"));
   file_.open(*file.path, std::ios::binary);
   if (!file_) refuse(concat("cannot read ", name_, ": ", std::generic_category().message(errno)));
+  if (const char* marked = marked_encoding(file_)) encoding_ = marked;
 
   UErrorCode status = U_ZERO_ERROR;
   const bool is_marked_utf8 =
@@ -58,8 +71,10 @@ DecodedFile::Chunk DecodedFile::decode_chunk() {
 
 bool DecodedFile::decode_more() {
   if (stuck_) {
-    fail(line_ + 1, concat("this is not ", encoding_,
-                           " text; name its encoding with --encoding, such as cp1252, cp932 or utf-16"));
+    fail(line_ + 1,
+         concat("this is not ", encoding_, " text; save the file as CSV UTF-8, or name its encoding, such as ",
+                "cp1252, cp932 or utf-16, with --encodings '{", quote(Location(name_).file_name()),
+                R"(: "cp1252"}' or under `encodings` in the configuration)"));
   }
   if (!next_.valid()) return false;
   text_.erase(0, std::exchange(position_, 0));
@@ -86,6 +101,18 @@ std::string_view DecodedFile::next_line() {
     position_ += line.size();
     if (!line.empty()) ++line_;
     return line;
+  }
+}
+
+bool is_evidently_utf8(Export file) {
+  file.encoding.clear();
+  try {
+    DecodedFile text(file);
+    bool is_plain = true;
+    for (std::string_view line; !(line = text.next_line()).empty();) is_plain = is_plain && is_ascii(line);
+    return !is_plain;
+  } catch (const Error&) {
+    return false;
   }
 }
 

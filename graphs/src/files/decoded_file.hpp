@@ -52,4 +52,7 @@ class DecodedFile {
   std::future<Chunk> next_;  ///< Decoded on another core while the lines before it are read.
 };
 
+/// Whether all of the file is UTF-8, and not just ASCII. Text in a legacy encoding hardly ever is.
+[[nodiscard]] bool is_evidently_utf8(Export file);
+
 }  // namespace stepgraph::shop
