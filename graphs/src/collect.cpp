@@ -4,6 +4,7 @@
 #include <set>
 #include <stepgraph/notify.hpp>
 
+#include "files/open.hpp"
 #include "reviews/reviews.hpp"
 #include "sales/figures.hpp"
 #include "stock/demand.hpp"
@@ -53,59 +54,45 @@ void check_input(const Config& config, Parts parts, const State& input) {
   for (const std::string& name : notifiers_of(config, input)) check_notifier(config, name);
 }
 
-std::vector<Export> open_files(const Config& config, const Reading& reading, const std::vector<Location>& locations,
-                               FileKind kind) {
-  const State& input = reading.input;
-  std::vector<Export> files;
-  std::set<std::string> opened;
-  for (auto location = locations.rbegin(); location != locations.rend(); ++location) {
-    std::error_code unreadable;
-    const fs::path real = location->is_url() ? "" : fs::canonical(location->text(), unreadable);
-    if (!opened.insert(real.empty() ? location->text() : real.string()).second) continue;
-    std::string encoding = input.encoding;
-    for (const std::string& key : {std::string(name_of(kind)), location->file_name()}) {
-      if (input.encodings.contains(key)) encoding = input.encodings.at(key);
-    }
-    files.insert(files.begin(), {fetch(config, *location, reading.intake.stop), location->redacted(), encoding});
+/// The day that was asked for, or else the last of the sales. Empty if they have no dates.
+std::optional<Date> day_of_run(const Book& book, const Reading& reading) {
+  if (reading.input.date) return reading.input.date;
+  const Date yesterday = reading.today() - days{1};
+  std::optional<Date> past;
+  for (const FileRead& file : book.remarks.files) {
+    if (reading.input.skip_today && file.first_day && file.first_day <= yesterday)
+      past = std::max(past, std::min(file.last_day, std::optional(yesterday)));
   }
-  return files;
+  return past ? past : book.last_day();
 }
 
-Date today(const Reading& reading) {
-  const auto now = std::chrono::floor<std::chrono::seconds>(reading.intake.now);
-  return reading.zone ? Date(std::chrono::floor<days>(reading.zone->local(now)).time_since_epoch())
-                      : std::chrono::floor<days>(now);
+/// Whether the sales were exported before `day` was over.
+bool is_unfinished(Date day, const Book& book, const Reading& reading) {
+  if (reading.input.date) return false;
+  // A shop whose zone is not known may be a day ahead of UTC.
+  const bool is_today = day == reading.today() || (!reading.zone && day == reading.today() + days{1});
+  return std::ranges::any_of(book.remarks.files, [&](const FileRead& file) {
+    return file.freshness != Freshness::superseded && file.last_day == day &&
+           (is_today || (file.saved_on == day && file.last_time < end_of_trade));
+  });
 }
 
-/// Files are measured against the day that was asked for, or else against today.
-void take_remarks(Remarks& remarks, days stale_after, const Reading& reading, State& state) {
-  const Date due = reading.input.date.value_or(today(reading));
-  std::map<std::string, const FileRead*> newest_of_format;
-  for (const FileRead& file : remarks.files) {
-    const FileRead*& newest = newest_of_format[file.format];
-    if (newest == nullptr || file.last_day > newest->last_day) newest = &file;
-  }
-  for (const auto& [format, file] : newest_of_format) {
-    const Date last = file->last_day.value_or(due);
-    if (due - last <= stale_after && (stale_after > days{2} || last >= state.as_of)) continue;
-    state.warnings.push_back(reading.say("{} is stale: it ends on {}, and this run is for {}.",
-                                         "{} は古いファイルです。{} で終わっていますが、対象日は {} です。", file->name,
-                                         format_date(last), format_date(std::max(due, state.as_of))));
+/// Files from before `fresh_from` are stale. A stock file has no dates, so it goes by the day on which it was saved.
+void take_remarks(Remarks& remarks, Date fresh_from, const Reading& reading, State& state) {
+  const Date due = std::max(reading.input.date.value_or(reading.today()), state.as_of);
+  for (FileRead& file : remarks.files) {
+    const bool is_stock = file.kind == FileKind::inventory;
+    const Date day = (is_stock ? file.saved_on : file.last_day).value_or(fresh_from);
+    if (file.freshness == Freshness::superseded || day >= fresh_from) continue;
+    file.freshness = Freshness::stale;
+    state.warnings.push_back(is_stock ? reading.say("{} is stale: it was saved on {}.",
+                                                    "{} は古いファイルです（{} に保存）。", file.name, format_date(day))
+                                      : reading.say("{} is stale: it ends on {}, and this run is for {}.",
+                                                    "{} は古いファイルです。{} で終わっていますが、対象日は {} です。",
+                                                    file.name, format_date(day), format_date(due)));
   }
   std::ranges::move(remarks.warnings, std::back_inserter(state.warnings));
   state.files.insert(state.files.end(), remarks.files.begin(), remarks.files.end());
-}
-
-/// A stock file has no dates, so its age is that of the file.
-void check_age(const Location& location, const Reading& reading, State& state) {
-  constexpr days stale_after{3};
-  std::error_code unknown;
-  const auto written = fs::last_write_time(location.text(), unknown);
-  if (unknown) return;
-  const Date day = std::chrono::floor<days>(std::chrono::file_clock::to_sys(written));
-  if (reading.input.date.value_or(today(reading)) - day > stale_after)
-    state.warnings.push_back(reading.say("{} is stale: it was saved on {}.", "{} は古いファイルです（{} に保存）。",
-                                         location.file_name(), format_date(day)));
 }
 
 /// A report of one day that has no dates is of the day of the run.
@@ -118,7 +105,7 @@ void date_single_day(Book& book, Date day) {
 
 /// The last day sets the day of the run, so one mistyped year would make every product look dead.
 void check_future(Book& book, const Reading& reading) {
-  const Date tomorrow = today(reading) + days{1};
+  const Date tomorrow = reading.today() + days{1};
   if (reading.input.date || book.last_day() <= tomorrow) return;
   Date next = Date::max();
   for (const Entry& entry : book.entries) next = entry.day > tomorrow ? std::min(next, entry.day) : next;
@@ -134,8 +121,10 @@ void check_future(Book& book, const Reading& reading) {
 void take_sales(Book& book, Parts parts, const Reading& reading, State& state) {
   check_future(book, reading);
   const std::optional<int> period = reading.input.period;
+  state.day_is_unfinished = is_unfinished(state.as_of, book, reading);
   if (period == 1) date_single_day(book, state.as_of);
-  take_remarks(book.remarks, days{2}, reading, state);
+  const Date due = reading.input.date.value_or(std::max(last_whole_day(state), reading.today() - days{1}));
+  take_remarks(book.remarks, due, reading, state);
   if (parts.report) {
     add_up_sales(book, state);
     if (!book.has_prices)
@@ -162,7 +151,13 @@ void take_reviews(Reviews reviews, const Reading& reading, State& state) {
   state.candidates = std::move(reviews.candidates);
   state.unseen = std::move(reviews.unseen);
   if (reading.input.sales.empty()) state.as_of = reviews.as_of;
-  take_remarks(reviews.remarks, days{14}, reading, state);
+  for (FileRead& file : reviews.remarks.files) {
+    const auto ends_later = [&](const FileRead& other) {
+      return other.format == file.format && other.last_day > file.last_day;
+    };
+    if (std::ranges::any_of(reviews.remarks.files, ends_later)) file.freshness = Freshness::superseded;
+  }
+  take_remarks(reviews.remarks, reading.input.date.value_or(reading.today()) - days{14}, reading, state);
 }
 
 State read_all(const Config& config, Parts parts, const Reading& reading) {
@@ -175,7 +170,7 @@ State read_all(const Config& config, Parts parts, const Reading& reading) {
   });
   std::future<Inventory> stock = std::async(
       std::launch::async, [&] { return read_inventory(files(input.inventory, FileKind::inventory), reading); });
-  const auto as_of = [&] { return input.date ? input.date : sales.get()->last_day(); };
+  const auto as_of = [&] { return day_of_run(*sales.get(), reading); };
   std::optional<Reviews> reviews;
   if (!input.reviews.empty()) {
     const std::size_t for_the_model =
@@ -186,12 +181,11 @@ State read_all(const Config& config, Parts parts, const Reading& reading) {
 
   State state;
   Book& book = *sales.get();
-  state.as_of = as_of().value_or(today(reading));
+  state.as_of = as_of().value_or(reading.today() - days{input.skip_today ? 1 : 0});
   if (!input.sales.empty()) take_sales(book, parts, reading, state);
   if (Inventory inventory = stock.get(); !input.inventory.empty()) {
     state.stock = inventory.totals();
-    for (const Location& location : input.inventory) check_age(location, reading, state);
-    take_remarks(inventory.remarks, days{365}, reading, state);
+    take_remarks(inventory.remarks, input.date.value_or(reading.today()) - days{3}, reading, state);
     measure_demand(book, inventory, reading, state);
     if (parts.restock) state.on_order = find_open_orders(reading, state.as_of);
   }

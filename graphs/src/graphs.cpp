@@ -41,9 +41,7 @@ Graph stock_analysis(bool proposes) {
       .add_edge(START, "forecast")
       .add_edge("forecast", "check_stock");
   if (!proposes) return graph;
-  return graph
-      .add_node("propose",
-                [](const S& state) { return update(&S::proposal, propose_restock(state)).set(&S::products, {}); })
+  return graph.add_node("propose", [](const S& state) { return propose_restock(state).set(&S::products, {}); })
       .add_edge("check_stock", "propose");
 }
 
@@ -136,7 +134,8 @@ Graph begin(const Config& config, const std::string& name, std::string descripti
           [config, parts](const S& state, const Intake& intake) { return collect(config, parts, state, intake); })
       .add_input(&S::date, &S::currency, &S::ignore_skus, &S::out, &S::shop, &S::language, &S::notify, &S::time_zone,
                  &S::encoding, &S::encodings, &S::date_order, &S::decimal_mark, &S::formats);
-  if (parts.report || parts.restock) graph.add_input(&S::sales, &S::inventory, &S::period, &S::horizon, &S::lead_time);
+  if (parts.report || parts.restock)
+    graph.add_input(&S::sales, &S::inventory, &S::skip_today, &S::period, &S::horizon, &S::lead_time);
   if (parts.report || parts.monitor) graph.add_input(&S::reviews, &S::vocabulary);
   if (parts.report) graph.add_input(&S::fall);
   if (parts.restock) graph.add_input(&S::safety_days, &S::min_order, &S::case_pack, &S::terms);

@@ -87,7 +87,8 @@ TEST_CASE_FIXTURE(Shop, "a bad file is refused by file, line and column, and not
       {start + "2027-01-02,\"TEA,1\n2027-01-03,TEA\",1\n", "line 4: a quote opens"},
       {start + "2027-01-02,TEA,99999999999\n", "over the limit"},
       {start + "13/01/2027,TEA,1\n01/13/2027,TEA,1\n", "day first in some"},
-      {start + "2027-01-02,caf\xe9,1\n", "line 4: this is not UTF-8 text; name its encoding with --encoding"},
+      {start + "2027-01-02,caf\xe9,1\n", "line 4: this is not UTF-8 text; save the file as CSV UTF-8"},
+      {start + "2027-01-02,caf\xe9,1\n", R"(--encodings '{"sales.csv": "cp1252"}')"},
       {"PK\x03\x04\x14", "save the sheet as CSV"}};
   for (const auto& entry : cases) CHECK_ERROR(run(entry.first, stock), invalid_input, entry.second);
   CHECK_ERROR(run(start, "sku,available\nTEA,lots\n"), invalid_input, "stock.csv, line 2: \"available\"");
@@ -96,6 +97,35 @@ TEST_CASE_FIXTURE(Shop, "a bad file is refused by file, line and column, and not
   CHECK_ERROR(graph.invoke(sg::update(&S::sales, {"absent.csv"}).set(&S::inventory, {folder / "stock.csv"})),
               invalid_input, "absent.csv");
   CHECK(graph.checkpointer()->threads({}).empty());
+}
+
+TEST_CASE_FIXTURE(Shop, "a run's legacy encoding does not garble its Unicode files") {
+  const auto title = [&](const std::string& sheet, sg::Update<S> more = {}) {
+    const std::string sales = sales_header + daily("TEA", 1, -20, -1);
+    return run(sales, sheet, std::move(more).set(&S::encoding, "cp1252")).values.alerts.at(0).title;
+  };
+  const std::string sheet = "sku,available,title\nTEA,0,Caf";
+  CHECK(title(sheet + "\xe9") == "Café");
+  CHECK(title(sheet + "é") == "Café");
+  CHECK(title("\xEF\xBB\xBF" + sheet + "é", sg::update(&S::encodings, {{"inventory", "cp932"}})) == "Café");
+  CHECK(title(sheet + "é", sg::update(&S::encodings, {{"stock.csv", "cp1252"}})) == "CafÃ©");
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : sheet + "\xe9") utf16 += {c, '\0'};
+  CHECK(title(utf16) == "Café");
+}
+
+TEST_CASE_FIXTURE(Shop, "a plain stock sheet may name its count in the usual ways, and sales are not taken for one") {
+  const std::string sales = sales_header + daily("TEA", 1, -20, -1);
+  for (const char* heading : {"Qty", "On hand", "In stock", "Qty on hand", "Units", "Quantity"}) {
+    const S values = run(sales, sg::concat("SKU,Product,", heading, ",Cost\nTEA,Sencha,3,2.40\n")).values;
+    CHECK_MESSAGE((values.stock->available == 3 && values.alerts.at(0).title == "Sencha"), heading);
+  }
+  CHECK(run(sales, "Date,SKU,Qty,On hand\n2027-01-01,TEA,9,3\n").values.stock->available == 3);
+  for (const std::string& other : Strings{sales, "Order ID,SKU,Qty\n1,TEA,1\n", "SKU,Product,Left\nTEA,Sencha,3\n",
+                                          "ID,SKU,Published,In stock?\n1,TEA,1,1\n", "ASIN,Left\nB01,3\n"})
+    CHECK_ERROR(run(sales, other), invalid_input, "a plain table has the columns sku, available");
+  CHECK_ERROR(run(sales, "Handle,SKU,Location,Committed\ntea,TEA,Shop,1\n"), invalid_input,
+              "looks like shopify_inventory");
 }
 
 TEST_CASE_FIXTURE(Shop, "Shopify locations add up, and a variant without a SKU goes by its handle") {

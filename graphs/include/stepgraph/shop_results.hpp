@@ -9,15 +9,25 @@ namespace stepgraph::shop {
 enum class Severity { critical, warning, info };
 BOOST_DESCRIBE_ENUM(Severity, critical, warning, info)
 
+enum class Freshness {
+  current,
+  superseded,  ///< A newer file carries on its rows, or replaces all its stock, so its age does not matter.
+  stale,
+};
+BOOST_DESCRIBE_ENUM(Freshness, current, superseded, stale)
+
 struct FileRead {
   std::string name{};
+  FileKind kind = FileKind::sales;
   std::string format{};
   std::int64_t rows = 0;
   std::optional<Date> first_day{};
   std::optional<Date> last_day{};
-  std::string last_time{};  ///< Of its latest row, such as "12:50". Empty if it has no times.
+  std::string last_time{};         ///< Of its latest row, such as "12:50". Empty if it has no times.
+  std::optional<Date> saved_on{};  ///< Empty for a download or a pipe.
+  Freshness freshness = Freshness::current;
 };
-BOOST_DESCRIBE_STRUCT(FileRead, (), (name, format, rows, first_day, last_day, last_time))
+BOOST_DESCRIBE_STRUCT(FileRead, (), (name, kind, format, rows, first_day, last_day, last_time, saved_on, freshness))
 
 // Sales
 
@@ -49,8 +59,9 @@ struct ProductSales {
   std::int64_t units = 0;
   Money revenue{};
   std::vector<std::int64_t> usual_units{};  ///< On each of `SalesDetail::usual_days`.
+  std::optional<std::int64_t> available{};  ///< Of a top product, if the inventory says.
 };
-BOOST_DESCRIBE_STRUCT(ProductSales, (), (sku, title, units, revenue, usual_units))
+BOOST_DESCRIBE_STRUCT(ProductSales, (), (sku, title, units, revenue, usual_units, available))
 
 /// Of the report's day or, if the files have no such day, of all their rows.
 struct SalesDetail {
@@ -106,8 +117,10 @@ struct OpenOrder {
   std::int64_t quantity = 0;
   Date due{};
   std::string request{};  ///< The one that waits for a decision. Empty once approved.
+  Date proposed_on{};     ///< The day that its run was for.
+  bool is_needed = true;  ///< False if it waits, and the stock no longer calls for it.
 };
-BOOST_DESCRIBE_STRUCT(OpenOrder, (), (sku, quantity, due, request))
+BOOST_DESCRIBE_STRUCT(OpenOrder, (), (sku, quantity, due, request, proposed_on, is_needed))
 
 /// A SKU that has sold: its stock, and its demand in units a day.
 struct Product {
@@ -155,7 +168,7 @@ struct OrderLine {
   Severity severity = Severity::info;
   double days_of_cover = 0;
   double forecast = 0;
-  int lead_time = 0;
+  std::uint16_t lead_time = 0;
   std::string unit_cost{};
   std::string reason{};
 };

@@ -14,6 +14,7 @@ struct State {
   std::vector<Location> inventory;
   std::vector<Location> reviews;
   std::optional<Date> date;
+  bool skip_today = false;
   std::string currency;
   Codes ignore_skus;
   std::filesystem::path out;
@@ -39,6 +40,8 @@ struct State {
 
   // From here on, each run starts afresh.
   Date as_of;
+  bool day_is_unfinished = false;  ///< It was not over when the sales were exported.
+  int history_days = 0;            ///< The days of sales that the forecasts rest on.
   std::vector<FileRead> files;
   Append<std::string> warnings;
   std::optional<Figures> day;
@@ -62,10 +65,11 @@ struct State {
   std::filesystem::path order_file;
 };
 BOOST_DESCRIBE_STRUCT(State, (),
-                      (sales, inventory, reviews, date, currency, ignore_skus, out, shop, language, notify, time_zone,
-                       encoding, encodings, date_order, decimal_mark, formats, period, fall, horizon, lead_time,
-                       safety_days, min_order, case_pack, terms, vocabulary, model_reviews, as_of, files, warnings, day,
-                       total, detail, anomalies, stock, products, on_order, forecasts, alerts, proposal, counts,
-                       sentiment, findings, candidates, unseen, actions, commentary, reports, order_file))
+                      (sales, inventory, reviews, date, skip_today, currency, ignore_skus, out, shop, language, notify,
+                       time_zone, encoding, encodings, date_order, decimal_mark, formats, period, fall, horizon,
+                       lead_time, safety_days, min_order, case_pack, terms, vocabulary, model_reviews, as_of,
+                       day_is_unfinished, history_days, files, warnings, day, total, detail, anomalies, stock, products,
+                       on_order, forecasts, alerts, proposal, counts, sentiment, findings, candidates, unseen, actions,
+                       commentary, reports, order_file))
 
 }  // namespace stepgraph::shop

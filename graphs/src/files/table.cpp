@@ -237,7 +237,8 @@ Date Table::date() {
 }
 
 FileRead Table::summary() const {
-  FileRead read{.name = file_.origin.file_name(), .format = format().name, .rows = row_count_};
+  FileRead read{.name = file_.origin.file_name(), .kind = format().kind, .format = format().name, .rows = row_count_};
+  if (file_.saved) read.saved_on = reading_.day_at(*file_.saved);
   if (first_day_ == Date::max()) return read;
   read.first_day = first_day_;
   read.last_day = latest_.first;

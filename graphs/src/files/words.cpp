@@ -59,4 +59,9 @@ std::string keyword(std::string_view typed) {
   return word;
 }
 
+std::string loose_sku(std::string_view sku) {
+  if (std::ranges::all_of(sku, is_digit)) sku.remove_prefix(std::min(sku.find_first_not_of('0'), sku.size()));
+  return normalized(sku, Form::folded);
+}
+
 }  // namespace stepgraph::shop

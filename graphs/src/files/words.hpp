@@ -46,5 +46,7 @@ enum class Form { composed, compatible, folded };
 [[nodiscard]] std::string normalized(std::string_view text, Form form);
 /// A heading or keyword without the differences that do not matter: letter case, spaces and punctuation.
 [[nodiscard]] std::string keyword(std::string_view typed);
+/// A SKU without what a spreadsheet or a typist may change: its letter case, and a number's leading zeros.
+[[nodiscard]] std::string loose_sku(std::string_view sku);
 
 }  // namespace stepgraph::shop

@@ -1,3 +1,4 @@
+#include "../files/words.hpp"
 #include "sections.hpp"
 
 namespace stepgraph::shop {
@@ -13,6 +14,40 @@ std::pair<std::string, int> most_reported(const std::vector<Finding>& findings, 
   }
   const auto most = std::ranges::max_element(counts, {}, &std::map<std::string, int>::value_type::second);
   return most == counts.end() ? std::pair<std::string, int>{} : std::pair<std::string, int>(*most);
+}
+
+void act_on_stale_files(const State& state, const Say& say, Actions& actions) {
+  std::vector<std::string> stale;
+  for (const FileRead& file : state.files) {
+    if (file.freshness != Freshness::stale || file.kind == FileKind::reviews) continue;
+    stale.push_back(file.last_day
+                        ? say("{} ends on {}", "{} は {} で終わっています", file.name, format_date(*file.last_day))
+                        : say("{} was saved on {}", "{} の保存日は {} です", file.name,
+                              format_date(file.saved_on.value_or(Date{}))));
+  }
+  if (!stale.empty())
+    actions.push_back(say("Export again: {}.", "もう一度出力してください: {}。", join(stale, say("; ", "。"))));
+}
+
+void act_on_waiting_proposals(const State& state, const Say& say, Actions& actions) {
+  std::map<std::pair<Date, std::string>, std::vector<std::string>> unneeded_by_request;
+  for (const OpenOrder& order : state.on_order) {
+    if (order.request.empty()) continue;
+    std::vector<std::string>& unneeded = unneeded_by_request[{order.proposed_on, order.request}];
+    if (!order.is_needed) unneeded.push_back(order.sku);
+  }
+  std::vector<std::string> sentences;
+  for (const auto& [request, unneeded] : unneeded_by_request) {
+    sentences.push_back(say("The proposal of {} still waits, and nothing of it is ordered: decide request {}.",
+                            "{} の発注案は承認待ちのままで、まだ発注されていません。申請 {} を確認してください。",
+                            format_date(request.first), request.second));
+    if (unneeded.empty()) continue;
+    sentences.push_back(
+        say("{}. Reject it, and the next run proposes what is still needed.",
+            "{}。却下してください。必要な分は次回の実行で再提案します。",
+            mention(say("The stock no longer calls for these lines", "現在の在庫では不要になった行"), unneeded)));
+  }
+  if (!sentences.empty()) actions.push_back(join(sentences, say(" ", "")));
 }
 
 void act_on_hazards(const State& state, const Say& say, Actions& actions) {
@@ -32,14 +67,17 @@ void act_on_stock(const State& state, const Say& say, Actions& actions) {
     actions.push_back(say("Decide the restock proposal. Its most urgent line is {} of {}.",
                           "発注案を確認してください。最も急ぐのは {1} の {0} 個です。", grouped(first.quantity),
                           product_name(first.sku, first.title)));
-  } else if (!state.alerts.empty()) {
-    const StockAlert& first = state.alerts.front();
-    const bool is_coming = first.inbound > 0 || std::ranges::count(state.on_order, first.sku, &OpenOrder::sku) > 0;
-    actions.push_back(
+    return;
+  }
+  for (const StockAlert& alert : state.alerts) {
+    const auto order = std::ranges::find(state.on_order, alert.sku, &OpenOrder::sku);
+    if (order != state.on_order.end() && !order->request.empty()) continue;
+    const bool is_coming = alert.inbound > 0 || order != state.on_order.end();
+    return actions.push_back(
         say("{} {}: {} are in stock, and the forecast for {} days is {}.",
             "{1} の{0}。在庫は {2} 個、{3} 日分の需要予測は {4} 個です。",
             is_coming ? say("Chase the order for", "入荷を確認してください") : say("Reorder", "発注をしてください"),
-            product_name(first.sku, first.title), grouped(first.available), state.horizon, amount(first.forecast, "")));
+            product_name(alert.sku, alert.title), grouped(alert.available), state.horizon, amount(alert.forecast, "")));
   }
 }
 
@@ -56,6 +94,11 @@ void act_on_anomalies(const State& state, const Say& say, Actions& actions) {
   }
 }
 
+bool can_be_promoted(const ProductSales& product, const State& state) {
+  const auto is_its = [sku = loose_sku(product.sku)](const StockAlert& alert) { return loose_sku(alert.sku) == sku; };
+  return !state.stock || (product.available > 0 && std::ranges::none_of(state.alerts, is_its));
+}
+
 /// For a quiet day.
 void fill_up(const State& state, const Say& say, Actions& actions) {
   if (const auto [sku, count] = most_reported(state.findings, false); count > 0)
@@ -67,12 +110,13 @@ void fill_up(const State& state, const Say& say, Actions& actions) {
   for (const ProductSales& product : state.detail.top_products) {
     if (actions.size() >= 2) return;
     const std::string name = product_name(product.sku, product.title);
-    actions.push_back(&product == &state.detail.top_products.front()
-                          ? say("Make sure that {} stays in stock: it led with {} units.",
-                                "最も売れた {}（{} 個）の在庫を切らさないようにしてください。", name,
-                                grouped(product.units))
-                          : say("Consider promoting {}, which sold {} units.", "{}（{} 個）の販促を検討してください。",
-                                name, grouped(product.units)));
+    const bool leads = &product == &state.detail.top_products.front();
+    if (!leads && !can_be_promoted(product, state)) continue;
+    actions.push_back(leads ? say("Make sure that {} stays in stock: it led with {} units.",
+                                  "最も売れた {}（{} 個）の在庫を切らさないようにしてください。", name,
+                                  grouped(product.units))
+                            : say("Consider promoting {}, which sold {} units.",
+                                  "{}（{} 個）の販促を検討してください。", name, grouped(product.units)));
   }
   if (actions.size() < 2 && !state.stock)
     actions.push_back(say("Add a stock export with --inventory, to be warned before products run out.",
@@ -90,8 +134,16 @@ void fill_up(const State& state, const Say& say, Actions& actions) {
 std::vector<std::string> recommend(const State& state) {
   const Say say{state.language};
   Actions actions;
-  for (const auto act : {act_on_hazards, act_on_stock, act_on_anomalies, fill_up}) act(state, say, actions);
+  for (const auto act :
+       {act_on_stale_files, act_on_hazards, act_on_waiting_proposals, act_on_stock, act_on_anomalies, fill_up})
+    act(state, say, actions);
   actions.resize(std::min<std::size_t>(actions.size(), 3));
+  return actions;
+}
+
+std::vector<std::string> reminders(const State& state) {
+  Actions actions;
+  for (const auto act : {act_on_stale_files, act_on_waiting_proposals}) act(state, {state.language}, actions);
   return actions;
 }
 

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "../files/numbers.hpp"
+#include "../sales/figures.hpp"
 #include "sections.hpp"
 
 namespace stepgraph::shop {
@@ -87,7 +88,9 @@ void add_anomalies(Document& document, const State& state) {
     return void(document.parts.emplace_back(
         D::Paragraph{state.detail.usual_days.empty()
                          ? say("There are no earlier days to compare with.", "比較できる過去の日がありません。")
-                         : say("None.", "ありません。")}));
+                     : !has_whole_day(state) ? say("The files have only part of the day, so falls were not looked for.",
+                                                   "当日分のデータが一部しかないため、減少は判定していません。")
+                                             : say("None.", "ありません。")}));
   }
   D::Grid grid{{{say("Severity", "重要度"), say("What", "内容")}}};
   for (const Anomaly& anomaly : state.anomalies) {

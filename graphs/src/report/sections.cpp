@@ -13,9 +13,16 @@ std::vector<D::Bullet> bullets_of(std::span<const std::string> texts) {
 
 void add_advice(Document& document, const State& state) {
   const Say& say = document.say;
-  if (!state.actions.empty()) {
+  if (state.day_is_unfinished) {
+    document.parts.emplace_back(
+        D::Paragraph{say("{} was not over when the sales were exported, so it raises no alarm of a fall and does not "
+                         "lower the forecast.",
+                         "売上の出力時点で {} はまだ終わっていません。この日は減少の判定をせず、需要予測も下げません。",
+                         format_date(state.as_of))});
+  }
+  if (const std::vector<std::string> actions = state.total ? state.actions : reminders(state); !actions.empty()) {
     document.parts.emplace_back(D::Heading{say("What to do", "今日の対応")});
-    document.parts.emplace_back(bullets_of(state.actions));
+    document.parts.emplace_back(bullets_of(actions));
   }
   const Commentary& commentary = state.commentary;
   if (commentary.drafts == 0 || !commentary.unfounded.empty()) return;

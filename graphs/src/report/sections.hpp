@@ -9,6 +9,8 @@ namespace stepgraph::shop {
 
 /// Two or three things to do today, the most pressing first.
 [[nodiscard]] std::vector<std::string> recommend(const State& state);
+/// Those of them that a run with no daily report must tell too: stale files, and proposals that still wait.
+[[nodiscard]] std::vector<std::string> reminders(const State& state);
 
 [[nodiscard]] std::string describe(const Anomaly& anomaly, const Say& say);
 /// The SKU, and its title if it has one.

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "../files/numbers.hpp"
 #include "sections.hpp"
 
@@ -7,6 +9,17 @@ namespace {
 using D = Document;
 
 std::string whole_days(double days) { return amount(std::floor(days), ""); }
+
+/// A stock file does not say when it was counted, only when it was saved.
+std::string stock_heading(const State& state, const Say& say) {
+  std::set<std::string> days;
+  for (const FileRead& file : state.files) {
+    if (file.kind != FileKind::inventory || file.freshness == Freshness::superseded) continue;
+    if (!file.saved_on) return say("Stock", "在庫");
+    days.insert(format_date(*file.saved_on));
+  }
+  return say("Stock, as saved on {}", "在庫（{} に保存）", join(std::vector(days.begin(), days.end())));
+}
 
 void add_alerts(Document& document, const State& state) {
   const Say& say = document.say;
@@ -95,7 +108,7 @@ void add_stock(Document& document, const State& state) {
   if (!state.stock) return;
   const Say& say = document.say;
   const StockTotals& stock = *state.stock;
-  document.parts.emplace_back(D::Heading{say("Stock as of {}", "{} 時点の在庫", format_date(state.as_of))});
+  document.parts.emplace_back(D::Heading{stock_heading(state, say)});
   document.parts.emplace_back(
       std::vector<D::Figure>{{say("SKUs", "SKU 数"), grouped(stock.skus)},
                              {say("Available", "販売可能数"), grouped(stock.available)},

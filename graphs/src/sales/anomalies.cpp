@@ -79,6 +79,12 @@ void check_product(const ProductSales& product, double threshold, std::vector<An
 
 }  // namespace
 
+bool has_whole_day(const State& state) {
+  return !state.day_is_unfinished && std::ranges::none_of(state.files, [&](const FileRead& file) {
+    return file.kind == FileKind::sales && file.freshness == Freshness::stale && file.last_day < state.as_of;
+  });
+}
+
 std::vector<Anomaly> find_anomalies(const State& state) {
   if (!state.day) return {};
   const double threshold = state.fall / 100.0;
@@ -86,6 +92,8 @@ std::vector<Anomaly> find_anomalies(const State& state) {
   check_shop(state, threshold, found);
   check_refunds(state.day->refunds, state.detail.days.back(), threshold, found);
   for (const ProductSales& product : state.detail.watched) check_product(product, threshold, found);
+  if (!has_whole_day(state))
+    std::erase_if(found, [](const Anomaly& anomaly) { return anomaly.kind == AnomalyKind::fall; });
   detail::sort_stably(found, {}, [](const Anomaly& anomaly) {
     return std::tuple(!anomaly.sku.empty(), anomaly.severity, -std::abs(anomaly.value - anomaly.usual));
   });

@@ -75,6 +75,7 @@ class FileReader {
                                  : preferred_.empty()      ? std::string(no_currency)
                                                            : preferred_)),
         book_(book),
+        sold_(book.sold_in.emplace_front()),
         names_(names),
         overlap_(overlap),
         first_(book.entries.size()) {}
@@ -104,6 +105,8 @@ class FileReader {
     if (!counts) return;
     book_.entries.push_back(entry);
     if (entry.kind != Kind::sale) return;
+    if (entry.product >= sold_.size()) sold_.resize(book_.products.size());
+    sold_[entry.product] = true;
     add_amount(entry, Column::discount, Kind::discount);
     entry.kind = Kind::refund;
     if (refunded_.matches(table_)) book_.entries.push_back(entry);
@@ -216,6 +219,7 @@ class FileReader {
   std::string preferred_;
   std::uint16_t fallback_;
   Book& book_;
+  std::vector<bool>& sold_;
   Names& names_;
   Overlap* overlap_;
   std::size_t first_;
@@ -224,6 +228,20 @@ class FileReader {
   boost::unordered_flat_set<std::uint64_t> void_orders_;
   boost::unordered_flat_set<std::uint64_t> charged_orders_;
 };
+
+/// Two files of one format are of one source if one starts where the other ends, or if they have rows in common.
+/// Otherwise they are two channels. `repeats` says of each file whether it has rows of one that comes after it.
+void mark_superseded(std::vector<FileRead>& files, const std::deque<bool>& repeats) {
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    FileRead& file = files[index];
+    for (std::size_t other = 0; other < files.size(); ++other) {
+      const FileRead& next = files[other];
+      if (next.format == file.format && std::pair(next.last_day, other) > std::pair(file.last_day, index) &&
+          (next.first_day >= file.last_day || repeats[std::min(index, other)]))
+        file.freshness = Freshness::superseded;
+    }
+  }
+}
 
 }  // namespace
 
@@ -241,6 +259,16 @@ std::optional<Date> Book::last_day() const {
   return last;
 }
 
+Date Book::known_until(std::size_t product) const {
+  Date last = Date::max();
+  for (std::size_t index = 0; const FileRead& file : remarks.files) {
+    const std::vector<bool>& sold = sold_in[index++];
+    if (file.freshness != Freshness::superseded && product < sold.size() && sold[product])
+      last = std::min(last, file.last_day.value_or(last));
+  }
+  return last;
+}
+
 Book read_sales(std::span<const Export> files, const Reading& reading) {
   Book book;
   std::vector<std::pair<const Export*, Layout>> queue;
@@ -253,6 +281,7 @@ Book read_sales(std::span<const Export> files, const Reading& reading) {
 
   Names names(book, reading.input.ignore_skus);
   Overlap overlap;
+  std::deque<bool> repeats;
   const Say& say = reading.say;
   for (auto& [file, layout] : queue) {
     const SalesRows rows = layout.format.rows;
@@ -274,6 +303,7 @@ Book read_sales(std::span<const Export> files, const Reading& reading) {
               "{} は別のファイルと {} 日分重なりますが、注文番号がなく行の内容も異なるため、両方を集計しました。",
               read.name, shared));
     }
+    repeats.push_front(entries > book.entries.size());
     if (const std::size_t repeated = entries - book.entries.size(); repeated > 0) {
       book.remarks.warnings.push_back(
           say("{} overlaps another file: {} of its sales, discounts and refunds are there too, and count once.",
@@ -281,6 +311,7 @@ Book read_sales(std::span<const Export> files, const Reading& reading) {
               repeated));
     }
   }
+  mark_superseded(book.remarks.files, repeats);
   return book;
 }
 

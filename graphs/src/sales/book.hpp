@@ -33,6 +33,7 @@ struct Book {
   std::deque<Entry> entries;
   std::vector<Listing> products{{}};        ///< The first stands for no product.
   std::vector<std::string> currencies{""};  ///< The first stands for one that is not yet known.
+  std::deque<std::vector<bool>> sold_in;    ///< For each of `remarks.files`, which products it sells.
   bool has_orders = true;
   bool has_prices = false;
   /// SKUs were put in upper case, as their format asks, so other files' SKUs must be compared in upper case too.
@@ -47,7 +48,16 @@ struct Book {
   }
   [[nodiscard]] std::optional<Date> first_day() const;
   [[nodiscard]] std::optional<Date> last_day() const;
+  /// The last day for which every source that sells the product has been exported.
+  [[nodiscard]] Date known_until(std::size_t product) const;
 };
+
+/// A day whose last row is from before this time may be incomplete.
+inline constexpr std::string_view end_of_trade = "21:00";
+
+[[nodiscard]] inline Date last_whole_day(const State& state) {
+  return state.as_of - std::chrono::days{state.day_is_unfinished ? 1 : 0};
+}
 
 /// Where an order is in several files, only the last of them counts.
 [[nodiscard]] Book read_sales(std::span<const Export> files, const Reading& reading);

@@ -194,7 +194,8 @@ std::vector<std::string> sales_warnings(const Book& book, const Reading& reading
               "{} には日付がないため、合計にのみ含めています。1日分のレポートなら --period 1 と --date "
               "を指定してください。",
               file.name));
-    } else if (file.last_day == as_of && !file.last_time.empty() && file.last_time < "21:00") {
+    } else if (file.freshness != Freshness::superseded && file.last_day == as_of && !file.last_time.empty() &&
+               file.last_time < end_of_trade) {
       warnings.push_back(say("The last row of {} is from {}, so the day may be incomplete.",
                              "{} の最終行は {} です。当日分が途中までの可能性があります。", file.name, file.last_time));
     }

@@ -1,7 +1,8 @@
 #include "demand.hpp"
 
 #include <numeric>
-#include <set>
+
+#include "../files/words.hpp"
 
 namespace stepgraph::shop {
 namespace {
@@ -10,7 +11,6 @@ using std::chrono::days;
 
 /// A refund of exactly an earlier line's quantity within this time is taken to cancel that line.
 constexpr days cancellation_window{7};
-constexpr days stale_after{3};
 
 constexpr std::size_t window = 112;
 constexpr double short_half_life = 14;
@@ -56,6 +56,7 @@ Series daily_units(const Ledger& ledger, const std::vector<Date>& calendar) {
   Series series(calendar.size());
   std::size_t on_sale = 0;
   for (const auto& [quantity, day] : ledger.sales) {
+    if (calendar.empty() || day > calendar.front()) continue;
     const auto age =
         static_cast<std::size_t>(std::ranges::lower_bound(calendar, day, std::greater()) - calendar.begin());
     if (age < series.size()) series[age] += static_cast<double>(quantity);
@@ -139,10 +140,9 @@ std::vector<Ledger> ledgers_of(const Book& book, const Reading& reading, Date as
 /// The newest days that the files cover. No data is not the same as no sales, so other days are left out.
 std::vector<Date> calendar_of(const Book& book, Date as_of) {
   std::vector<Date> calendar;
-  const Date last = book.last_day().value_or(as_of);
-  for (Date day = as_of - last > stale_after ? last : as_of;
+  for (Date day = std::min(as_of, book.last_day().value_or(as_of));
        day >= book.first_day().value_or(Date::max()) && calendar.size() < window; day -= days{1}) {
-    if (day > last || book.covers(day)) calendar.push_back(day);
+    if (book.covers(day)) calendar.push_back(day);
   }
   return calendar;
 }
@@ -154,67 +154,106 @@ void overlay(Terms& terms, const Terms& over) {
   if (!over.unit_cost.empty()) terms.unit_cost = over.unit_cost;
 }
 
+/// A product that has sold.
+struct Seller {
+  Product product;
+  std::size_t number = 0;  ///< In the book.
+  bool is_listed = false;  ///< In the inventory.
+};
+/// By the SKU as the sales spell it.
+using Sellers = std::map<std::string, Seller>;
+
 /// Spellings of one SKU add up.
-void attach(Product& product, const std::string& sku, const StockItem& item) {
-  product.sku = sku;
+void attach(Seller& seller, const std::string& sku, const StockItem& item, const State& input) {
+  Product& product = seller.product;
+  seller.is_listed = true;
   if (!item.title.empty()) product.title = item.title;
   if (item.available && item.is_kept_here) product.available = product.available.value_or(0) + *item.available;
   product.inbound += item.inbound;
   overlay(product.terms, item.terms);
+  if (input.terms.contains(sku)) overlay(product.terms, input.terms.at(sku));
+}
+
+/// Gives the sellers their stock. Spellings that differ are matched only where each side has just one.
+void match_stock(Sellers& sellers, const Book& book, const Inventory& inventory, const Reading& reading, State& state) {
+  std::map<std::string, std::vector<Seller*>> sold_as;
+  std::map<std::string, int> spellings;
+  for (auto& [sku, seller] : sellers) sold_as[loose_sku(sku)].push_back(&seller);
+  for (const auto& entry : inventory.items) ++spellings[loose_sku(entry.first)];
+  std::vector<std::string> respelled;
+  std::vector<std::string> unsold;
+  for (const auto& [sku, item] : inventory.items) {
+    const std::string loose = loose_sku(sku);
+    if (const auto exact = sellers.find(book.folded_case ? upper_case(sku) : sku); exact != sellers.end()) {
+      attach(exact->second, sku, item, reading.input);
+      exact->second.product.sku = sku;
+    } else if (spellings[loose] == 1 && sold_as[loose].size() == 1) {
+      Seller& seller = *sold_as[loose].front();
+      attach(seller, sku, item, reading.input);
+      respelled.push_back(concat(sku, " = ", seller.product.sku));
+      if (sku.size() > seller.product.sku.size()) seller.product.sku = sku;  // It has kept its zeros.
+    } else {
+      unsold.push_back(sku);
+    }
+  }
+
+  std::vector<std::string> unlisted;
+  for (const auto& [sku, seller] : sellers) {
+    if (!seller.is_listed) unlisted.push_back(sku);
+  }
+  std::vector<std::string> strays;
+  for (const auto& [sku, terms] : reading.input.terms) {
+    if (!inventory.items.contains(sku) && !(sellers.contains(sku) && sellers.at(sku).is_listed)) strays.push_back(sku);
+  }
+  const Say& say = reading.say;
+  const auto warn = [&](const std::vector<std::string>& skus, const std::string& what) {
+    if (!skus.empty()) state.warnings.push_back(mention(what, skus));
+  };
+  warn(strays, say("In the terms but not in the inventory", "発注条件はあるが在庫一覧にない SKU"));
+  if (unlisted.size() == sellers.size()) {
+    state.warnings.push_back(
+        say("No SKU is in both the sales and the stock files, so no stock could be checked. Are they of one shop?",
+            "売上と在庫に共通する SKU がないため、在庫を確認できません。同じ店舗のファイルか確認してください。"));
+  }
+  warn(respelled, say("Stock matched to sales despite letter case or leading zeros",
+                      "大文字・小文字や先頭のゼロの違いを無視して売上と対応づけた在庫"));
+  warn(unlisted, say("Sold but not in the inventory", "売上はあるが在庫一覧にない SKU"));
+  warn(unsold, say("In the inventory but never sold", "在庫一覧にあるが売上のない SKU"));
 }
 
 }  // namespace
 
 void measure_demand(const Book& book, const Inventory& inventory, const Reading& reading, State& state) {
   std::vector<Ledger> ledgers = ledgers_of(book, reading, state.as_of);
-  std::map<std::string, std::pair<Product, const Ledger*>> sold;
+  Sellers sellers;
   for (std::size_t index = 1; index < ledgers.size(); ++index) {
     ledgers[index].drop_cancelled();
     const Listing& listing = book.products[index];
     if (!ledgers[index].sales.empty() || ledgers[index].undated_rate > 0)
-      sold[listing.sku] = {{.sku = listing.sku, .title = listing.title}, &ledgers[index]};
+      sellers[listing.sku] = {{.sku = listing.sku, .title = listing.title}, index};
   }
-  std::set<std::string> listed;
-  std::vector<std::string> unsold;
-  for (const auto& [sku, item] : inventory.items) {
-    const auto found = sold.find(book.folded_case ? upper_case(sku) : sku);
-    if (found == sold.end()) {
-      unsold.push_back(sku);
-    } else {
-      attach(found->second.first, sku, item);
-      listed.insert(found->first);
-    }
+  match_stock(sellers, book, inventory, reading, state);
+  for (ProductSales& top : state.detail.top_products) {
+    if (sellers.contains(top.sku)) top.available = sellers.at(top.sku).product.available;
   }
 
   const std::vector<Date> calendar = calendar_of(book, state.as_of);
-  std::vector<std::string> unlisted;
-  for (auto& [sku, entry] : sold) {
-    auto& [product, ledger] = entry;
-    if (!listed.contains(sku)) unlisted.push_back(sku);
-    if (reading.input.terms.contains(product.sku)) overlay(product.terms, reading.input.terms.at(product.sku));
-    measure(product, daily_units(*ledger, calendar));
-    for (double* rate : {&product.recent, &product.uncapped, &product.usual}) *rate += ledger->undated_rate;
-    product.weekly_spread = std::hypot(product.weekly_spread, std::sqrt(7 * ledger->undated_rate));
+  state.history_days = std::max(static_cast<int>(calendar.size()), reading.input.period.value_or(0));
+  for (auto& [sku, seller] : sellers) {
+    Product& product = seller.product;
+    const Ledger& ledger = ledgers[seller.number];
+    if (reading.input.terms.contains(sku)) overlay(product.terms, reading.input.terms.at(sku));
+    Product by_whole_days = product;
+    measure(product, daily_units(ledger, calendar));
+    // Days of which the files have only a part may raise the demand, but not lower it.
+    if (const Date whole = std::min(last_whole_day(state), book.known_until(seller.number)); whole < state.as_of) {
+      measure(by_whole_days, daily_units(ledger, calendar_of(book, whole)));
+      if (by_whole_days.recent > product.recent) product = std::move(by_whole_days);
+    }
+    for (double* rate : {&product.recent, &product.uncapped, &product.usual}) *rate += ledger.undated_rate;
+    product.weekly_spread = std::hypot(product.weekly_spread, std::sqrt(7 * ledger.undated_rate));
     state.products.push_back(std::move(product));
   }
-
-  const Say& say = reading.say;
-  std::vector<std::string> strays;
-  for (const auto& entry : reading.input.terms) {
-    if (!inventory.items.contains(entry.first)) strays.push_back(entry.first);
-  }
-  if (!strays.empty())
-    state.warnings.push_back(
-        mention(say("In the terms but not in the inventory", "発注条件はあるが在庫一覧にない SKU"), strays));
-  if (listed.empty()) {
-    state.warnings.push_back(
-        say("No SKU is in both the sales and the stock files, so no stock could be checked. Are they of one shop?",
-            "売上と在庫に共通する SKU がないため、在庫を確認できません。同じ店舗のファイルか確認してください。"));
-  }
-  if (!unlisted.empty())
-    state.warnings.push_back(mention(say("Sold but not in the inventory", "売上はあるが在庫一覧にない SKU"), unlisted));
-  if (!unsold.empty())
-    state.warnings.push_back(mention(say("In the inventory but never sold", "在庫一覧にあるが売上のない SKU"), unsold));
 }
 
 std::vector<Forecast> forecast_demand(std::span<const Product> products, int horizon) {

@@ -7,7 +7,8 @@
 
 namespace stepgraph::shop {
 
-/// Sets `products`, as of `state.as_of`, and warns of SKUs that only one of the two sides has.
+/// Sets `products` as of `state.as_of`, `history_days` and the top products' stock, and warns of SKUs that only one of
+/// the two sides has.
 void measure_demand(const Book& book, const Inventory& inventory, const Reading& reading, State& state);
 
 /// One for each product, in their order.

@@ -19,7 +19,7 @@ struct Inventory {
   [[nodiscard]] StockTotals totals() const;
 };
 
-/// Where a SKU's location is in several files, only the last of them counts.
+/// Where a SKU's location is in several files, only the last of them counts, however each spells the SKU.
 [[nodiscard]] Inventory read_inventory(std::span<const Export> files, const Reading& reading);
 
 }  // namespace stepgraph::shop

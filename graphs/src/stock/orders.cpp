@@ -28,7 +28,8 @@ PlacedOrder order_of(Date date, const std::vector<OrderLine>& proposal, const st
   PlacedOrder order{date};
   for (const OrderLine& line : proposal) {
     if (line.quantity > 0)
-      order.lines.push_back({line.sku, line.quantity, date + days(std::max(line.lead_time, 1)), request});
+      order.lines.push_back(
+          {line.sku, line.quantity, date + days(std::clamp<int>(line.lead_time, 1, 365)), request, date});
   }
   return order;
 }

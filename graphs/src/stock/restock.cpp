@@ -7,6 +7,7 @@ namespace {
 
 /// Less demand than this over the horizon and lead time is a dead listing.
 constexpr double least_demand = 0.5;
+constexpr int least_history_days = 14;
 
 /// A product whose stock is known and that is in demand.
 struct Position {
@@ -69,6 +70,8 @@ std::optional<OrderLine> propose_line(const Position& position, const State& sta
   if (least > shortfall) reason += say("; minimum order {}", "、最小発注数 {}", least);
   if (quantity > least) reason += say("; cases of {}", "、入数 {}", pack);
   if (product.sales_stopped) reason += say("; sales stopped while out of stock", "、欠品中に販売が停止");
+  if (state.history_days < least_history_days)
+    reason += say("; only {} days of sales", "、売上は {} 日分のみ", state.history_days);
   if (overdue != nullptr)
     reason += say("; an order of {} was due on {}", "、発注済み {} 個の納期は {}", overdue->quantity,
                   format_date(overdue->due));
@@ -78,7 +81,7 @@ std::optional<OrderLine> propose_line(const Position& position, const State& sta
                    .severity = position.severity(),
                    .days_of_cover = position.days_of_cover(),
                    .forecast = position.forecast.units,
-                   .lead_time = position.lead_time,
+                   .lead_time = static_cast<std::uint16_t>(position.lead_time),
                    .unit_cost = product.terms.unit_cost,
                    .reason = std::move(reason)};
 }
@@ -96,17 +99,32 @@ std::vector<StockAlert> find_stock_alerts(const State& state) {
   return alerts;
 }
 
-std::vector<OrderLine> propose_restock(const State& state) {
-  std::map<std::string_view, const OpenOrder*> orders;
-  for (const OpenOrder& order : state.on_order) orders[order.sku] = &order;
+Update<State> propose_restock(const State& state) {
+  std::vector<OpenOrder> on_order = state.on_order;
+  std::map<std::string_view, OpenOrder*> orders;
+  for (OpenOrder& order : on_order) orders[order.sku] = &order;
+  const auto waits = [](const OpenOrder* order) { return order != nullptr && !order->request.empty(); };
+  for (const Product& product : state.products) {
+    if (product.available && waits(orders[product.sku])) orders[product.sku]->is_needed = false;
+  }
   std::vector<OrderLine> lines;
   for (const Position& position : positions_of(state)) {
-    const OpenOrder* order = orders[position.product.sku];
-    if (order != nullptr && (!order->request.empty() || order->due >= state.as_of)) continue;
-    if (std::optional<OrderLine> line = propose_line(position, state, order)) lines.push_back(std::move(*line));
+    OpenOrder* order = orders[position.product.sku];
+    std::optional<OrderLine> line = propose_line(position, state, order);
+    if (waits(order)) {
+      order->is_needed = line.has_value();
+    } else if (line && (order == nullptr || order->due < state.as_of)) {
+      lines.push_back(std::move(*line));
+    }
   }
   sort_by_urgency(lines);
-  return lines;
+  const bool is_hasty = !lines.empty() && state.history_days < least_history_days;
+  Update<State> writes = update(&State::proposal, std::move(lines)).set(&State::on_order, std::move(on_order));
+  if (!is_hasty) return writes;
+  return writes.set(&State::warnings,
+                    {Say{state.language}("The proposal rests on only {} days of sales. Export eight weeks or more.",
+                                         "発注案の根拠は {} 日分の売上だけです。8週間分以上を出力してください。",
+                                         state.history_days)});
 }
 
 }  // namespace stepgraph::shop
