@@ -122,7 +122,7 @@ void Table::settle_decimal_mark(std::size_t position, bool whole) {
   survey([&](const Table& row) {
     for (const Column column :
          {Column::quantity, Column::price, Column::amount, Column::discount, Column::order_discount,
-          Column::order_refund, Column::available, Column::inbound, Column::cost}) {
+          Column::order_refund, Column::available, Column::inbound, Column::unit_cost}) {
       for (const std::size_t at : layout_.positions(column)) {
         const auto [with_point, with_comma] = read_number(row.cell(at));
         spelled.first |= with_point && !with_comma;
@@ -237,7 +237,8 @@ Date Table::date() {
 }
 
 FileRead Table::summary() const {
-  FileRead read{.name = file_.origin.file_name(), .format = format().name, .rows = row_count_};
+  FileRead read{.name = file_.origin.file_name(), .kind = format().kind, .format = format().name, .rows = row_count_};
+  if (file_.saved) read.saved_on = reading_.day_at(*file_.saved);
   if (first_day_ == Date::max()) return read;
   read.first_day = first_day_;
   read.last_day = latest_.first;
