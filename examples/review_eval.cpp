@@ -17,7 +17,7 @@ BOOST_DESCRIBE_STRUCT(Review, (), (text, rating, severity, team))
 
 auto triage(bool broken) {
   auto classify = [](const Review& review) {
-    return sg::update(&Review::severity, sg::shop::classify_review(review.text, review.rating).severity);
+    return sg::update(&Review::severity, sg::shop::classify_review(review.text, review.rating).concern);
   };
   auto route = [broken](const Review& review) {
     const bool is_overlooked = broken && review.rating > 2;

@@ -135,7 +135,7 @@ std::vector<std::string> recommend(const State& state) {
   const Say say{state.language};
   Actions actions;
   for (const auto act :
-       {act_on_stale_files, act_on_hazards, act_on_waiting_proposals, act_on_stock, act_on_anomalies, fill_up})
+       {act_on_hazards, act_on_stale_files, act_on_waiting_proposals, act_on_stock, act_on_anomalies, fill_up})
     act(state, say, actions);
   actions.resize(std::min<std::size_t>(actions.size(), 3));
   return actions;
