@@ -6,7 +6,7 @@ stepgraph_library(host)
 stepgraph_embed(stepgraph_host web)
 target_link_libraries(stepgraph_host PUBLIC stepgraph::nodes
   PRIVATE stepgraph::sqlite $<TARGET_NAME_IF_EXISTS:stepgraph::postgres>
-  Boost::program_options Boost::url OpenSSL::Crypto ${PROMETHEUS_LIBRARY})
+  Boost::program_options Boost::url fmt::fmt OpenSSL::Crypto ${PROMETHEUS_LIBRARY})
 target_compile_definitions(stepgraph_host PRIVATE STEPGRAPH_VERSION="${PROJECT_VERSION}")
 
 add_executable(stepgraph main.cpp)

@@ -1,5 +1,8 @@
 #include "fields.hpp"
 
+#include <fmt/format.h>
+
+#include <boost/algorithm/string.hpp>
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
@@ -29,6 +32,13 @@ bool includes(const Json& value, const JsonObject& part) {
 JsonObject merged(JsonObject base, const JsonObject& over) {
   for (const auto& [key, value] : over) base[key] = value;
   return base;
+}
+
+std::vector<std::string> words_in(std::string_view text, std::string_view separators) {
+  std::vector<std::string> words;
+  boost::split(words, text, [&](char c) { return separators.find(c) != std::string_view::npos; });
+  std::erase(words, "");
+  return words;
 }
 
 Window::Window(const Json& body, std::uint32_t default_limit)
@@ -65,10 +75,7 @@ bool is_uuid(std::string_view text) {
 }
 
 std::string checkpoint_uuid(CheckpointId checkpoint) {
-  std::array<char, 48> text{};
-  std::snprintf(text.data(), text.size(), "00000000-0000-8000-8000-%012llx",
-                static_cast<unsigned long long>(checkpoint));
-  return text.data();
+  return fmt::format("00000000-0000-8000-8000-{:012x}", checkpoint);
 }
 
 CheckpointId read_checkpoint_id(const Json& given) {
@@ -88,7 +95,7 @@ std::string api_time(Time time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
   std::string text = format_instant({seconds});
   text.pop_back();
-  return concat(text, '.', std::to_string((time - seconds).count() + 1'000'000).substr(1), "+00:00");
+  return fmt::format("{}.{:06}+00:00", text, (time - seconds).count());
 }
 
 }  // namespace stepgraph::host

@@ -25,6 +25,8 @@ template <class T>
 [[nodiscard]] bool includes(const Json& value, const JsonObject& part);
 /// `base` with the members of `over`.
 [[nodiscard]] JsonObject merged(JsonObject base, const JsonObject& over);
+/// What lies between any of the separators. None is empty.
+[[nodiscard]] std::vector<std::string> words_in(std::string_view text, std::string_view separators);
 
 /// The part of a list that a search asks for.
 struct Window {

@@ -1,10 +1,13 @@
 #include "schedule.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
 #include <span>
 #include <stepgraph/error.hpp>
 #include <vector>
+
+#include "fields.hpp"
 
 namespace stepgraph::host {
 namespace {
@@ -22,20 +25,6 @@ constexpr std::array month_names{""sv,     "january"sv, "february"sv,  "march"sv
   throw std::invalid_argument(concat("it cannot have ", quote(part)));
 }
 
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> parts;
-  for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
-    end = std::min(text.find_first_of(separators), text.size());
-    if (end > 0) parts.emplace_back(text.substr(0, end));
-  }
-  return parts;
-}
-
-std::string lower_case(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | ' ') : c;
-  return text;
-}
-
 std::size_t read_value(std::string_view text, std::size_t least, std::size_t most, Names names = {}) {
   const auto named =
       std::ranges::find_if(names, [&](std::string_view name) { return text.size() >= 3 && name.starts_with(text); });
@@ -49,7 +38,7 @@ std::size_t read_value(std::string_view text, std::size_t least, std::size_t mos
 /// A list of values and ranges, each with an optional step: "1-5,*/15".
 std::bitset<60> read_set(const std::string& field, std::size_t least, std::size_t most, Names names = {}) {
   std::bitset<60> set;
-  for (const std::string& item : split(lower_case(field), ",")) {
+  for (const std::string& item : words_in(boost::to_lower_copy(field), ",")) {
     const std::size_t slash = item.find('/');
     const std::string range = item.substr(0, slash);
     const std::size_t dash = range.find('-');
@@ -75,7 +64,7 @@ std::bitset<60> read_weekdays(const std::string& field) {
 Schedule::Schedule(const std::string& text, const std::string& zone) : zone_(zone) {
   try {
     if (text.size() > 500) throw std::invalid_argument("it is over 500 bytes");
-    std::vector<std::string> words = split(text, " \t");
+    std::vector<std::string> words = words_in(text, " \t");
     const auto is_zone = [](const std::string& word) {
       return word == "UTC" || (word.find('/') != std::string::npos && word.front() >= 'A' && word.back() > '9') ||
              word.starts_with("Etc/");
@@ -108,7 +97,7 @@ void Schedule::read_cron(const std::vector<std::string>& fields) {
 
 void Schedule::read_words(const std::vector<std::string>& words) {
   Set named_days;
-  for (std::string word : split(lower_case(join(words, " ")), " ,")) {
+  for (std::string word : words_in(boost::to_lower_copy(join(words, " ")), " ,")) {
     if (const std::size_t colon = word.find(':'); colon != std::string::npos) {
       if (word.size() != colon + 3) unreadable(word);
       times_.emplace_back(60 * read_value(word.substr(0, colon), 0, 23) + read_value(word.substr(colon + 1), 0, 59));

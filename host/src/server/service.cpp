@@ -1,6 +1,6 @@
 #include "service.hpp"
 
-#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <stepgraph/log.hpp>
 #include <stepgraph/operations.hpp>
 
@@ -16,12 +16,6 @@ struct Pattern {
 
 const std::vector<Pattern>& patterns();
 
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  if (!text.empty()) boost::split(parts, text, [&](char c) { return c == separator; });
-  return parts;
-}
-
 JsonObject describe_operation(const Pattern& pattern) {
   const Route& route = pattern.route;
   JsonArray parameters;
@@ -33,7 +27,7 @@ JsonObject describe_operation(const Pattern& pattern) {
                                       {"required", true},
                                       {"schema", JsonObject{{"type", "string"}}}});
   }
-  for (const std::string& name : split(route.fields, ' ')) {
+  for (const std::string& name : words_in(route.fields, " ")) {
     if (route.method == "GET")
       parameters.push_back(JsonObject{{"name", name}, {"in", "query"}, {"schema", JsonObject{}}});
     if (route.method != "GET") properties[name] = JsonObject{};
@@ -60,8 +54,7 @@ JsonObject describe_operation(const Pattern& pattern) {
 void describe_api(Call& call) {
   JsonObject paths;
   for (const Pattern& pattern : patterns()) {
-    std::string method(pattern.route.method);
-    for (char& c : method) c = static_cast<char>(c | ' ');
+    const std::string method = boost::to_lower_copy(std::string(pattern.route.method));
     paths.emplace(pattern.route.path, JsonObject{}).first->value().as_object()[method] = describe_operation(pattern);
   }
   Json document = parse_json(R"({"openapi": "3.1.0", "info": {"title": "stepgraph", "version": ")" STEPGRAPH_VERSION
@@ -88,7 +81,7 @@ const std::vector<Pattern>& patterns() {
     std::vector<Pattern> found;
     for (const Routes& routes : {own, cron_routes(), run_routes(), thread_routes(), assistant_routes(), store_routes(),
                                  request_routes(), page_routes()}) {
-      for (const Route& route : routes) found.push_back({route, split(route.path.substr(1), '/')});
+      for (const Route& route : routes) found.push_back({route, words_in(route.path, "/")});
     }
     return found;
   }();
