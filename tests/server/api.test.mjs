@@ -180,3 +180,18 @@ test("crons are made, changed, found and deleted through the SDK", async (t) => 
   equal(await crons.count({ assistantId: "counter" }), 1);
   await server.refuses(422, /cannot read the schedule/, "POST /runs/crons", { assistant_id: "counter", schedule: "soon" });
 });
+
+test("threads are found by id, filtered, sorted and paged", async (t) => {
+  const server = await new Site(t).serve();
+  const [a, b, c] = [await server.threadAfter("counter", {}), await server.threadAfter("ask", {}), await server.threadAfter("failing", {})];
+  await server.ok(`POST /threads/${a}/runs/wait`, { assistant_id: "counter", input: {} });
+  const found = async (search) => (await server.ok("POST /threads/search", search)).map((thread) => thread.thread_id);
+  eq(await found({ ids: [a, c, a, "absent", "\0"] }), [c, a]);
+  eq(await found({ ids: [c, b, a], sort_order: "asc", offset: 1, limit: 1 }), [b]);
+  eq(await found({ ids: [a, b], metadata: { graph_id: "ask" } }), [b]);
+  eq(await found({ sort_by: "updated_at" }), [a, c, b]);
+  eq(await found({ sort_by: "status", sort_order: "asc" }), [c, a, b]);
+  eq(await found({ sort_by: "thread_id", sort_order: "asc" }), [a, b, c].sort());
+  equal(await server.ok("POST /threads/count", { ids: [a, b], status: "idle" }), 1);
+  await server.refuses(422, /cannot sort by "size"/, "POST /threads/search", { sort_by: "size" });
+});

@@ -46,15 +46,20 @@ Window::Window(const Json& body, std::uint32_t default_limit)
   if (limit > 10'000) invalid("limit may be at most 10000");
 }
 
-JsonArray page_of(JsonArray found, const Json& search) {
-  const auto key = field<std::string>(search, "sort_by", "created_at");
+bool sorts_ascending(const Json& search) {
   const auto order = field<std::string>(search, "sort_order", "desc");
   if (order != "asc" && order != "desc") invalid("sort_order must be asc or desc");
+  return order == "asc";
+}
+
+JsonArray page_of(JsonArray found, const Json& search) {
+  const auto key = field<std::string>(search, "sort_by", "created_at");
+  const bool ascends = sorts_ascending(search);
   if (!found.empty() && !found.front().as_object().contains(key)) invalid(concat("cannot sort by ", quote(key)));
   std::vector<std::pair<std::string, Json*>> ordered;
   for (Json& item : found) ordered.emplace_back(text_member(item, key), &item);
-  detail::sort_stably(
-      ordered, [&](const auto& a, const auto& b) { return order == "asc" ? a.first < b.first : b.first < a.first; });
+  detail::sort_stably(ordered,
+                      [&](const auto& a, const auto& b) { return ascends ? a.first < b.first : b.first < a.first; });
   JsonArray page;
   for (Window window(search); const auto& entry : ordered) {
     if (window.admits()) page.push_back(std::move(*entry.second));

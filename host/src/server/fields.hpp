@@ -45,6 +45,7 @@ struct Window {
   std::size_t seen_ = 0;
 };
 
+[[nodiscard]] bool sorts_ascending(const Json& search);
 /// Orders the objects by `sort_by` and `sort_order`, and returns the window of them.
 [[nodiscard]] JsonArray page_of(JsonArray found, const Json& search);
 

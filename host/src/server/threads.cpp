@@ -1,4 +1,8 @@
+#include <deque>
+#include <set>
+#include <stepgraph/detail/sort.hpp>
 #include <stepgraph/operations.hpp>
+#include <variant>
 
 #include "assistants.hpp"
 
@@ -60,12 +64,16 @@ JsonArray tasks_of(const ThreadState& state) {
   return tasks;
 }
 
-JsonObject brief(const Service& service, const Listing& thread) {
+Json metadata_of(const Listing& thread) {
   Json metadata = parse_json(thread.metadata);
   if (thread.info.status != Status::unused) metadata.as_object().emplace("graph_id", thread.info.graph);
+  return metadata;
+}
+
+JsonObject brief(const Service& service, const Listing& thread) {
   return {{"thread_id", thread.info.thread},
           {"status", name_of(status_of(service, thread))},
-          {"metadata", std::move(metadata)},
+          {"metadata", metadata_of(thread)},
           {"created_at", api_time(thread.info.created_at)},
           {"updated_at", api_time(thread.info.updated_at)},
           {"state_updated_at", api_time(thread.info.updated_at)},
@@ -242,49 +250,84 @@ void copy(Call& call) {
   call.reply(whole(call.service, call.service.listing(id)));
 }
 
+std::vector<Listing> listings_of(Catalog& catalog, const std::vector<std::string>& ids, bool newest_first) {
+  std::vector<Listing> threads;
+  for (const std::string& id : std::set(ids.begin(), ids.end())) {
+    if (id.find('\0') != std::string::npos) continue;  // No thread's name has one, and PostgreSQL refuses it.
+    if (std::optional<Listing> thread = catalog.listing(id)) threads.push_back(std::move(*thread));
+  }
+  std::ranges::sort(threads, {}, [&](const Listing& thread) { return newest_first ? -thread.number : thread.number; });
+  return threads;
+}
+
 /// Visits the matching threads in order of creation, until `visit` returns false.
-void scan(const Call& call, bool newest_first, const std::function<bool(JsonObject&)>& visit) {
+void scan(const Call& call, bool newest_first, const std::function<bool(Listing&)>& visit) {
   const JsonObject metadata = object_field(call.body, "metadata");
   const JsonObject values = object_field(call.body, "values");
   const auto status = field<std::optional<ThreadStatus>>(call.body, "status");
   const auto ids = field<std::vector<std::string>>(call.body, "ids");
+  const auto matches = [&](const Listing& thread) {
+    return (!status || status == status_of(call.service, thread)) &&
+           (metadata.empty() || includes(metadata_of(thread), metadata)) &&
+           (values.empty() || includes(current_state(call.service, thread).values, values));
+  };
   std::vector<Listing> page;
-  for (std::int64_t after = 0; after == 0 || !page.empty();) {
-    call.service.database->read(
-        [&](Catalog& catalog) { page = catalog.listings(after, newest_first, after == 0 ? 32 : 1024); });
+  for (std::int64_t after = 0; after == 0 || (ids.empty() && !page.empty());) {
+    call.service.database->read([&](Catalog& catalog) {
+      page = ids.empty() ? catalog.listings(after, newest_first, after == 0 ? 32 : 1024)
+                         : listings_of(catalog, ids, newest_first);
+    });
     after = page.empty() ? -1 : page.back().number;
-    for (const Listing& thread : page) {
-      if ((!ids.empty() && std::ranges::count(ids, thread.info.thread) == 0) ||
-          (status && status != status_of(call.service, thread)))
-        continue;
-      JsonObject shown = brief(call.service, thread);
-      if (!includes(shown["metadata"], metadata) ||
-          (!values.empty() && !includes(current_state(call.service, thread).values, values)))
-        continue;
-      if (!visit(shown)) return;
+    for (Listing& thread : page) {
+      if (matches(thread) && !visit(thread)) return;
     }
   }
 }
 
-void search_threads(Call& call) {
-  JsonArray found;
-  const Window window(call.body);
-  const bool is_in_order = field<std::string>(call.body, "sort_by", "created_at") == "created_at";
-  scan(call, member(call.body, "sort_order") != "asc", [&](JsonObject& thread) {
-    found.push_back(std::move(thread));
-    return !is_in_order || found.size() < window.offset + window.limit;
+using SortKey = std::variant<Time, std::string>;
+
+SortKey sort_key(const Service& service, const Listing& thread, std::string_view name) {
+  if (name == "created_at") return thread.info.created_at;
+  if (name == "updated_at" || name == "state_updated_at") return thread.info.updated_at;
+  if (name == "thread_id") return thread.info.thread;
+  if (name == "status") return std::string(name_of(status_of(service, thread)));
+  if (name == "outcome") return std::string(name_of(thread.info.status));
+  invalid(concat("cannot sort by ", quote(name)));
+}
+
+std::vector<Listing> find_threads(const Call& call) {
+  Window window(call.body);
+  const auto sort_by = field<std::string>(call.body, "sort_by", "created_at");
+  const bool ascends = sorts_ascending(call.body);
+  std::deque<Listing> found;
+  std::vector<std::pair<SortKey, Listing*>> ordered;
+  scan(call, !ascends, [&](Listing& thread) {
+    Listing& kept = found.emplace_back(std::move(thread));
+    ordered.emplace_back(sort_key(call.service, kept, sort_by), &kept);
+    return sort_by != "created_at" || found.size() < window.offset + window.limit;
   });
-  found = page_of(std::move(found), call.body);
+  detail::sort_stably(ordered,
+                      [&](const auto& a, const auto& b) { return ascends ? a.first < b.first : b.first < a.first; });
+  std::vector<Listing> page;
+  for (const auto& entry : ordered) {
+    if (window.admits()) page.push_back(std::move(*entry.second));
+  }
+  return page;
+}
+
+void search_threads(Call& call) {
   const auto select = field<std::vector<std::string>>(call.body, "select");
   const bool wants_state =
       select.empty() || std::ranges::count(select, "values") + std::ranges::count(select, "interrupts") > 0;
   ListReply threads(call.exchange);
-  for (Json thread : found) {
+  for (const Listing& found : find_threads(call)) {
+    Json thread;
     try {
-      if (wants_state) thread = whole(call.service, call.service.listing(text_member(thread, "thread_id")));
+      if (wants_state) thread = whole(call.service, call.service.listing(found.info.thread));
     } catch (const Error& error) {
       if (error.code() != Errc::not_found) throw;  // One that has just been deleted stays as it was listed.
     }
+    if (thread.is_null()) thread = brief(call.service, found);
     if (!threads.add(thread)) return;
   }
   threads.end();
@@ -292,7 +335,7 @@ void search_threads(Call& call) {
 
 void count(Call& call) {
   std::size_t found = 0;
-  scan(call, true, [&](JsonObject& /*thread*/) { return ++found > 0; });
+  scan(call, true, [&](Listing& /*thread*/) { return ++found > 0; });
   call.reply(found);
 }
 
