@@ -195,3 +195,11 @@ test("threads are found by id, filtered, sorted and paged", async (t) => {
   equal(await server.ok("POST /threads/count", { ids: [a, b], status: "idle" }), 1);
   await server.refuses(422, /cannot sort by "size"/, "POST /threads/search", { sort_by: "size" });
 });
+
+test("waiting for a run that pauses gives its values and its interrupts", async (t) => {
+  const { runs, threads } = (await new Site(t).serve()).sdk;
+  const { thread_id: thread } = await threads.create();
+  const { __interrupt__: [interrupt], ...values } = await runs.wait(thread, "ask", { input: { question: "q" } });
+  eq([values, interrupt.value], [{ question: "q", log: [] }, { question: "q" }]);
+  eq(await runs.join(thread, (await runs.list(thread))[0].run_id), { ...values, __interrupt__: [interrupt] });
+});

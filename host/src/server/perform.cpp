@@ -149,9 +149,8 @@ Result<Json> perform(const ServedGraph& served, const std::shared_ptr<Checkpoint
 }
 
 std::string outcome_of(const ServedGraph& served, Result<Json> thread) {
-  if (thread.status == Status::paused)
-    return stored_text(Json(JsonObject{{"__interrupt__", interrupts_of(thread.requests)}}));
-  const Json values = served.show(std::move(thread.values));
+  Json values = served.show(std::move(thread.values));
+  if (thread.status == Status::paused) values.as_object()["__interrupt__"] = interrupts_of(thread.requests);
   return stored_text(values);
 }
 
