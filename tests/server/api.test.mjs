@@ -179,6 +179,11 @@ test("crons are made, changed, found and deleted through the SDK", async (t) => 
   await crons.delete(id);
   equal(await crons.count({ assistantId: "counter" }), 1);
   await server.refuses(422, /cannot read the schedule/, "POST /runs/crons", { assistant_id: "counter", schedule: "soon" });
+
+  const onThread = `POST /threads/${await server.threadAfter("counter", {})}/runs/crons`;
+  await server.refuses(409, /belongs to the graph "counter"/, onThread, { assistant_id: "ask", schedule: "0 0 1 1 *" });
+  const own = await server.ok(onThread, { assistant_id: "counter", schedule: "0 0 1 1 *" });
+  await server.refuses(409, /belongs to the graph "counter"/, `PATCH /runs/crons/${own.cron_id}`, { assistant_id: "ask" });
 });
 
 test("threads are found by id, filtered, sorted and paged", async (t) => {

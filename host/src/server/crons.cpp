@@ -136,7 +136,11 @@ void apply(Cron& cron, const Call& call) {
     if (!member(call.body, key).is_null()) cron.payload.as_object()[key] = call.body.at(key);
   }
   cron.by = call.caller.name;
-  cron.assistant = read_run_body(call.service, cron.payload, cron.by).assistant;
+  const RunRecord run = read_run_body(call.service, cron.payload, cron.by);
+  cron.assistant = run.assistant;
+  call.service.database->read([&](Catalog& catalog) {
+    if (const auto thread = catalog.listing(cron.thread)) check_graph(catalog, *thread, run.graph);
+  });
   cron.plan(cron.updated_at = system_time());
 }
 

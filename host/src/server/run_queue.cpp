@@ -35,12 +35,7 @@ void RunQueue::submit(const RunRecord& run, bool creates_thread, const std::func
   database_.write([&](Catalog& catalog) {
     const std::optional<detail::Listing> thread = catalog.listing(run.thread);
     if (!thread && !creates_thread) throw Error(Errc::not_found, concat("there is no thread ", quote(run.thread)));
-    if (thread && (thread->info.status != Status::unused || thread->has_work)) {
-      const std::string graph =
-          thread->info.status != Status::unused ? thread->info.graph : active_runs(catalog, run.thread, 1).at(0).graph;
-      if (graph != run.graph)
-        throw Error(Errc::graph_mismatch, concat("thread ", quote(run.thread), " belongs to the graph ", quote(graph)));
-    }
+    if (thread) check_graph(catalog, *thread, run.graph);
     if (thread && run.multitask == Multitask::reject &&
         (thread->has_work || (is_claimed && thread->info.status == Status::running)))
       throw Error(Errc::busy, concat("thread ", quote(run.thread), " is busy with another run"));

@@ -31,6 +31,14 @@ std::vector<RunRecord> active_runs(Catalog& catalog, const std::string& thread, 
   return runs;
 }
 
+void check_graph(Catalog& catalog, const detail::Listing& thread, const std::string& graph) {
+  const ThreadInfo& info = thread.info;
+  if (info.status == Status::unused && !thread.has_work) return;
+  const std::string own = info.status != Status::unused ? info.graph : active_runs(catalog, info.thread, 1).at(0).graph;
+  if (own != graph)
+    throw Error(Errc::graph_mismatch, concat("thread ", quote(info.thread), " belongs to the graph ", quote(own)));
+}
+
 void save_run(Catalog& catalog, const RunRecord& run) {
   catalog.put(
       {"run", run.id, run.thread, run.is_active() ? run.graph : "", run.created_at, run.updated_at, stored_text(run)});

@@ -77,6 +77,8 @@ BOOST_DESCRIBE_ENUM(Signal, interrupt, rollback, watch)
 [[nodiscard]] std::vector<RunRecord> active_runs(Catalog& catalog, const std::string& thread,
                                                  std::size_t limit = SIZE_MAX);
 [[nodiscard]] RunRecord read_run(const Entry& entry);
+/// Throws `Errc::graph_mismatch` if the thread has run another graph, or is about to.
+void check_graph(Catalog& catalog, const detail::Listing& thread, const std::string& graph);
 void save_run(Catalog& catalog, const RunRecord& run);
 void send_signal(Catalog& catalog, const RunRecord& run, Signal signal);
 /// `interrupt` or `rollback`, if the run has been told to stop.
