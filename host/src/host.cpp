@@ -157,6 +157,14 @@ int dispatch(const std::string& program, const Config& config, const std::vector
   return command->perform(invocation);
 }
 
+/// For a command that could have used the folder's configuration, and was not told to. Otherwise empty.
+std::string config_hint(const Arguments& outline, std::string_view command) {
+  std::error_code unreadable;
+  const bool applies = !outline.words().empty() && outline.words()[0] == command && !outline.has("config") &&
+                       !outline.has("help") && std::filesystem::exists("stepgraph.yaml", unreadable);
+  return applies ? "hint: stepgraph.yaml is not read unless you add --config stepgraph.yaml\n" : "";
+}
+
 }  // namespace
 
 std::vector<Flag> run_flags() { return common + starting; }
@@ -193,8 +201,10 @@ std::vector<HostedGraph> Host::build_graphs(const Config& config) const {
 
 int Host::main(int argc, const char* const* argv) const {
   const std::vector<std::string> tokens(argv + 1, argv + argc);
+  std::string hint;
   const auto fail = [&](const Error& error) {
     host::print_error(error.what());
+    if (host::exit_code_for(error) == host::exit_bad_input) std::cerr << hint;
     if (std::ranges::find(tokens, "--json") != tokens.end()) {
       std::cout << dump_json(JsonObject{{"error", valid_utf8(error.what())}, {"code", name_of(error.code())}}) << '\n';
     }
@@ -203,7 +213,10 @@ int Host::main(int argc, const char* const* argv) const {
   try {
     // Which flags exist depends on the command and its graph, so those are found first.
     const host::Arguments outline(tokens, host::run_flags(), true);
+    hint = host::config_hint(outline, "run");
+    std::cerr << host::config_hint(outline, "serve");
     const Config config = Config::load(outline.text("config").value_or(""), outline.text("profile").value_or(""));
+    config.use_log();
     return host::dispatch(argv[0], config, build_graphs(config), outline, tokens, starter_config_);
   } catch (const Error& error) {
     return fail(error);

@@ -1,5 +1,6 @@
 #include <cstring>
 #include <stepgraph/location.hpp>
+#include <stepgraph/log.hpp>
 #include <stepgraph/testing.hpp>
 
 #include "models/remote_model.hpp"
@@ -70,6 +71,8 @@ Config::Config(Settings settings, HttpOptions http, std::filesystem::path folder
       folder_(std::move(folder)) {
   check(settings_);
 }
+
+void Config::use_log() const { detail::set_log(settings_.defaults.log_level, settings_.defaults.log_file); }
 
 std::string Config::default_model() const {
   return settings_.defaults.model.empty() ? environment().get("STEPGRAPH_MODEL").value_or("")

@@ -3,8 +3,6 @@
 #include <stepgraph/config.hpp>
 #include <stepgraph/typed_text.hpp>
 
-#include <stepgraph/log.hpp>
-
 namespace stepgraph {
 namespace {
 
@@ -20,7 +18,8 @@ Json as_typed_text(const YAML::Node& node, const JsonPath& at, std::size_t& budg
   if (!node.IsMap()) return {};
   JsonObject members;
   for (const auto& member : node) {
-    const auto key = member.first.as<std::string>();
+    if (!member.first.IsScalar()) at.fail("has a key that is not a plain name");
+    const std::string key = member.first.Scalar();
     if (member.second.IsNull() && !keeps_empty) continue;  // A key with nothing after it sets nothing.
     const Json value =
         member.second.IsNull() ? JsonObject{} : as_typed_text(member.second, {at, key}, budget, key == "profiles");
@@ -35,9 +34,19 @@ void overlay(Json& base, const Json& over) {
   for (const auto& [key, value] : over.get_object()) overlay(base.get_object()[key], value);
 }
 
+YAML::Node parse_yaml(const std::string& text) {
+  try {
+    return YAML::Load(text);
+  } catch (const YAML::ParserException& error) {
+    throw Error(Errc::invalid_input,
+                concat("line ", error.mark.line + 1, ", column ", error.mark.column + 1, ": ", error.msg,
+                       "; check the indentation up to there, and that a space follows each colon"));
+  }
+}
+
 Settings read_settings(const std::filesystem::path& file, const std::string& wanted_profile) {
   std::size_t budget = 1'000'000;
-  Json text = as_typed_text(YAML::Load(read_text_file(file)), {}, budget);
+  Json text = as_typed_text(parse_yaml(read_text_file(file)), {}, budget);
   if (text.is_null()) text = JsonObject{};
 
   Json json = interpret(text, json_schema<Settings>(), std::filesystem::absolute(file).parent_path(), true);
@@ -72,11 +81,9 @@ Config Config::load(const std::filesystem::path& file, const std::string& profil
     throw Error(Errc::invalid_input, concat("the profile ", quote(profile), " needs a configuration file"));
   if (file.empty()) return Config({}, http, folder);
   try {
-    Config config(
+    return Config(
         read_settings(file, profile.empty() ? http.environment.get("STEPGRAPH_PROFILE").value_or("") : profile), http,
         folder);
-    detail::set_log(config.settings().defaults.log_level, config.settings().defaults.log_file);
-    return config;
   } catch (const std::exception& error) {
     throw Error(Errc::invalid_input, concat(file.string(), ": ", error.what()));
   }

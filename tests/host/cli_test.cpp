@@ -83,6 +83,18 @@ TEST_CASE_FIXTURE(Cli, "bad usage names its cause, exits with 2 and changes noth
   CHECK(!std::filesystem::exists(folder / "absent.db"));
 }
 
+TEST_CASE_FIXTURE(Cli, "the folder's configuration is pointed out, and read only when it is named") {
+  const std::string hint = "add --config stepgraph.yaml";
+  CHECK(!contains(cli({"run", "pay", "--cents", "lots"}).err, hint));
+  folder.write("stepgraph.yaml", "input: {cents: 7}\ndefaults: {log_file: run.log}\n");
+  CHECK(contains(cli({"run", "pay", "--cents", "lots"}).err, hint));
+  CHECK(contains(cli({"serve", "--port", "65536"}).err, hint));
+  const Outcome plain = cli({"run", "pay", "--json"});
+  CHECK((plain.err.empty() && plain.json().at("values").at("cents") == 0));
+  CHECK(!contains(cli({"run", "pay", "--cents", "lots", "--config", "stepgraph.yaml"}).err, hint));
+  CHECK(std::filesystem::exists(folder / "run.log"));
+}
+
 TEST_CASE_FIXTURE(Cli, "a request is listed, survives resume, and is approved with edits from another folder") {
   const std::string request = pause();
   CHECK(contains(cli({"pending"}).out, request));

@@ -23,6 +23,8 @@ profiles:
   empty:
 )");
   const sg::Config development = sg::Config::load(file);
+  CHECK(!std::filesystem::exists(folder / "logs"));
+  development.use_log();
   CHECK(development.model("strong")->chat(hello).message.text == "ok");
   const Exchange request = server.seen().at(0);
   CHECK((request.request.header("authorization") == "Bearer from file" && request.target == "/chat/completions"));
@@ -30,6 +32,7 @@ profiles:
          request.json().at("max_tokens") == 100));
   CHECK(contains(read_file(folder / "logs/run.log"), "local:big: complete, 1000 tokens in"));
   CHECK(!contains(read_file(folder / "logs/run.log") + read_file(folder / "calls.jsonl"), "from file"));
+  sg::Config().use_log();
 
   const sg::ModelSettings production = sg::Config::load(file, "production").model()->settings();
   CHECK((production.name == "local:small" && production.max_turns == 7 && !production.temperature &&
@@ -54,7 +57,8 @@ TEST_CASE("a wrong key or value in the configuration is refused by name") {
       {"prices: {'a:b': {input: 1}}", "the price of a:b"},
       {"mcp: {files: {allow: [read]}}", "a command or a url"},
       {"db: a\ndb: b", "/db is given twice"},
-      {"db: [", "line 1"}};
+      {"[a]: b", "has a key that is not a plain name"},
+      {"serve:\n    port: 1\n  host: a", "bad.yaml: line 3, column 3: end of map not found; check the indentation"}};
   for (const auto& entry : cases) {
     CHECK_ERROR(sg::Config::load(folder.write("bad.yaml", entry.first)), invalid_input, entry.second);
     CHECK(!contains(error_of([&] { (void)sg::Config::load(folder / "bad.yaml"); }).what(), "MARKER"));

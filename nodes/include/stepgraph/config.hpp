@@ -132,6 +132,9 @@ class Config {
   [[nodiscard]] const Environment& environment() const { return http_options_.environment; }
   [[nodiscard]] const HttpClient& http() const { return http_; }
 
+  /// Gives the whole process's log the profile's `log_level` and `log_file`. `Host` does so.
+  void use_log() const;
+
   /// Whether there is a default model, from the profile or `STEPGRAPH_MODEL`.
   [[nodiscard]] bool has_model() const { return !default_model().empty(); }
   /// A model by "provider:model" or by tier, or else the default one; so is `cheap` or `strong` unless it is set.
