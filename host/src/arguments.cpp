@@ -2,6 +2,7 @@
 
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <stepgraph/typed_text.hpp>
 
 namespace stepgraph::host {
 namespace {
@@ -67,6 +68,19 @@ std::optional<std::size_t> Arguments::count(const std::string& flag) const {
   if (!parsed || !parsed->second.empty() || parsed->first > INT64_MAX)
     bad_usage(concat("--", flag, " must be a whole number, not ", quote(*given)));
   return parsed->first;
+}
+
+std::optional<JsonObject> Arguments::object(const std::string& flag) const {
+  const std::optional<std::string> given = text(flag);
+  if (!given) return std::nullopt;
+  Json json;
+  try {
+    json = parse_json(given->starts_with('@') ? read_text_file(given->substr(1)) : *given);
+  } catch (const Error& error) {
+    bad_usage(concat("--", flag, ": ", error.what()));
+  }
+  if (!json.is_object()) bad_usage(concat("--", flag, " must be a JSON object"));
+  return std::move(json.get_object());
 }
 
 std::optional<Duration> Arguments::duration(const std::string& flag) const {

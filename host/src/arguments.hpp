@@ -26,6 +26,8 @@ class Arguments {
   [[nodiscard]] std::optional<std::size_t> count(const std::string& flag) const;
   /// A number and a unit: 90s, 30m, 12h, 7d.
   [[nodiscard]] std::optional<Duration> duration(const std::string& flag) const;
+  /// A JSON object, given as it is or as `@FILE`.
+  [[nodiscard]] std::optional<JsonObject> object(const std::string& flag) const;
 
  private:
   std::vector<std::string> words_;

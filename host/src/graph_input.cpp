@@ -34,10 +34,9 @@ JsonObject read_input(const AnyGraph& graph, const Arguments& arguments, const s
   const Json schema = graph.input_schema();
   const std::filesystem::path here = std::filesystem::current_path();
   JsonObject input = std::move(defaults);
-  if (const std::optional<std::string> given = arguments.text("input")) {
+  if (const std::optional<JsonObject> given = arguments.object("input")) {
     try {
-      const Json fields = interpret(parse_json(given->starts_with('@') ? read_text_file(given->substr(1)) : *given),
-                                    schema, here, false);
+      const Json fields = interpret(*given, schema, here, false);
       for (const auto& field : detail::read_object(fields, {})) input[field.key()] = field.value();
     } catch (const Error& error) {
       bad_usage(concat("--input: ", error.what()));

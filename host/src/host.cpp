@@ -27,7 +27,7 @@ std::vector<T> operator+(std::vector<T> list, const std::vector<T>& more) {
 
 const std::vector<Flag> common{
     {"db"}, {"config"}, {"profile"}, {"json", Takes::nothing}, {"help", Takes::nothing}, {"version", Takes::nothing}};
-const std::vector<Flag> running{{"recursion-limit"}, {"deadline"}};
+const std::vector<Flag> running{{"configurable"}, {"recursion-limit"}, {"deadline"}};
 const std::vector<Flag> starting = running + std::vector<Flag>{{"input"}, {"thread"}};
 
 std::vector<Command> thread_commands() {
@@ -122,8 +122,8 @@ std::string usage(const std::string& program) {
       concat("Usage: ", program, " COMMAND [--db PATH|URL] [--config FILE] [--profile NAME] [--json]\n\n");
   for (const Command& command : commands()) text += concat("  ", synopsis(command), "\n      ", command.purpose, '\n');
   return text +
-         "\nCommands that run a graph also take --recursion-limit N and --deadline AGE. An AGE is like 90s, 30m, 12h "
-         "or 7d.\n";
+         "\nCommands that run a graph also take --configurable JSON|@FILE, --recursion-limit N and --deadline AGE.\n"
+         "An AGE is like 90s, 30m, 12h or 7d.\n";
 }
 
 int dispatch(const std::string& program, const Config& config, const std::vector<HostedGraph>& graphs,

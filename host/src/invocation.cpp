@@ -6,6 +6,7 @@
 #include <stepgraph/typed_text.hpp>
 
 #include "interruption.hpp"
+#include "server/run_record.hpp"
 
 namespace stepgraph::host {
 namespace {
@@ -49,6 +50,7 @@ Invocation::Invocation(std::string program, const Config& config, const std::vec
   } catch (const Error& error) {
     bad_usage(concat(arguments_.text("config").value_or(""), ": ", error.what()));
   }
+  if (auto given = arguments_.object("configurable")) configurable_ = std::move(*given);
   const std::string& configured = config.settings().db;
   location_ = arguments_.text("db").value_or(configured.empty() ? "stepgraph.db" : configured);
   if (location_.empty()) bad_usage("--db must be the path of a SQLite file, or a PostgreSQL URL");
@@ -83,6 +85,7 @@ HostedGraph Invocation::stored_graph(const std::string& name) {
 RunOptions Invocation::run_options(const HostedGraph& hosted) const {
   RunOptions run = hosted.run;
   if (!run.stop.stop_possible()) run.stop = stop_on_interrupt();
+  run.configurable = Order{.configurable = configurable_}.configurable_over(run.configurable);
   if (const auto limit = arguments_.count("recursion-limit")) run.recursion_limit = static_cast<std::int64_t>(*limit);
   if (const auto deadline = arguments_.duration("deadline")) run.deadline = deadline;
   return run;

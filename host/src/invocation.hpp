@@ -18,6 +18,8 @@ class Invocation {
   [[nodiscard]] const std::string& operand(std::size_t index) const { return arguments_.words().at(index + 1); }
   /// What the configuration gives a graph as its input.
   [[nodiscard]] JsonObject default_input(const std::string& graph) const;
+  /// What `--configurable` gives, or null.
+  [[nodiscard]] const Json& configurable() const { return configurable_; }
   [[nodiscard]] bool wants_json() const { return arguments_.has("json"); }
 
   [[nodiscard]] const std::vector<HostedGraph>& graphs() const { return graphs_; }
@@ -49,6 +51,7 @@ class Invocation {
   const std::vector<HostedGraph>& graphs_;
   Arguments arguments_;
   std::map<std::string, Json> default_inputs_;
+  Json configurable_;
   std::string location_;
   std::shared_ptr<Database> database_;
   std::shared_ptr<Checkpointer> empty_;

@@ -54,6 +54,7 @@ TEST_CASE_FIXTURE(Cli, "bad usage names its cause, exits with 2 and changes noth
       {{"run", "pay", "--input", R"({"receipt": "forged"})"}, "\"receipt\""},
       {{"run", "pay", "--input", "{"}, "--input: invalid JSON"},
       {{"run", "pay", "--input", "@absent.json"}, "absent.json"},
+      {{"run", "pay", "--configurable", "[]"}, "--configurable must be a JSON object"},
       {{"run", "pay", "--memo", "caf\xe9"}, "/memo is not valid UTF-8"},
       {{"run", "ask", "--thread", "t"}, "belongs to the graph \"pay\""},
       {{"run", "pay", "--config", "bad.yaml"}, "bad.yaml"},
@@ -134,6 +135,15 @@ TEST_CASE_FIXTURE(Cli, "questions and doubts are answered") {
   CHECK(contains(cli({"show", "t"}).out, "answer " + doubt + " not_done"));
   CHECK(cli({"run", "doubt", "--thread", "t"}).code == 3);
   CHECK(cli({"answer", doubt, "done", "--json"}).json().at("status") == "done");
+}
+
+TEST_CASE_FIXTURE(Cli, "--configurable lasts through a pause and a failure, until the next input") {
+  const Strings start{"run", "sign", "--thread", "t", "--json", "--configurable", R"({"user": "a", "tier": 1})"};
+  CHECK(cli({"answer", cli(start).request(), "true", "--configurable", R"({"tier": 2})"}).code == 1);
+  CHECK(cli({"resume", "t", "--json"}).json().at("values").at("receipt") == R"({"user":"a","tier":2})");
+  (void)cli(start);
+  const std::string plain = cli({"run", "sign", "--thread", "t", "--json"}).request();
+  CHECK(cli({"answer", plain, "false", "--json"}).json().at("values").at("receipt") == "null");
 }
 
 TEST_CASE_FIXTURE(Cli, "a failed run exits with 1, says how to go on, and resumes") {

@@ -47,11 +47,16 @@ int main(int argc, char** argv) {
   const auto doubt = [](const Payment&, sg::Context& context) {
     context.once("mail", [] { throw std::runtime_error("no reply"); });
   };
+  const auto sign = [](const Payment&, sg::Context& context) {
+    if (context.interrupt<bool>("Fail?") && !context.recovering()) throw std::runtime_error("scripted failure");
+    return sg::update(&Payment::receipt, sg::dump_json(context.configurable()));
+  };
   return sg::Host()
       .add(single("pay", pay, {.requires_approval = true, .editable = {"cents", "memo"}})
                .add_input(&Payment::cents, &Payment::urgent, &Payment::rate, &Payment::memo, &Payment::tags,
                           &Payment::ledger))
       .add(single("ask", ask))
+      .add(single("sign", sign))
       .add(single("wait", wait))
       .add(single("fail", fail))
       .add(single("doubt", doubt))

@@ -73,6 +73,40 @@ test("a decision continues with the paused run's settings, and a stale resume ma
   await server.refuses(409, /answered/, `POST /threads/${asked}/runs/wait`, { assistant_id: "ask", command: { resume } });
 });
 
+test("configurable outlasts a pause, whichever of the server and the command line goes on", async (t) => {
+  const site = new Site(t);
+  const server = await site.serve();
+  const { assistants, runs, threads } = server.sdk;
+  const { assistant_id: assistant } = await assistants.create({ graphId: "payment", config: { configurable: { user: "nobody" } } });
+  const pause = async (more) => {
+    const { thread_id: thread } = await threads.create();
+    return [thread, (await runs.wait(thread, assistant, { input: { ledger: "ledger" }, ...more })).__interrupt__[0].id];
+  };
+  const approve = async (thread, request) => {
+    const { run } = await server.ok(`POST /requests/${request}/approve`);
+    return (await runs.join(thread, run.run_id)).log.at(-1);
+  };
+  const [kept, replaced] = [await pause({ context: { user: "ann" } }), await pause({ context: { user: "ann" } })];
+  await runs.wait(kept[0], assistant, { input: null });
+  await runs.wait(replaced[0], assistant, { input: null, context: { user: "bo" } });
+  eq([await approve(...kept), await approve(...replaced)], ["pay for ann", "pay for bo"]);
+  equal(site.cli("approve", (await pause({ config: { configurable: { user: "cy" } } }))[1]).values.log.at(-1), "pay for cy");
+  equal(site.cli("approve", (await pause())[1]).values.log.at(-1), "pay for nobody");
+  const typed = site.cli("run", "payment", "--ledger", "ledger", "--configurable", '{"user": "di"}');
+  equal(await approve(typed.thread, typed.requests[0].id), "pay for di");
+
+  const { thread_id: counted } = await threads.create();
+  await runs.wait(counted, "counter", { input: {}, context: { step: 10 }, interruptBefore: ["b", "c"] });
+  const { values, next } = site.cli("approve", site.cli("show", counted).requests[0].id);
+  eq([values.count, next], [20, ["c"]]);
+
+  const [cancelled, request] = await pause({ context: { user: "ann" } });
+  const run = await runs.create(cancelled, assistant, { input: { work_ms: 700 }, context: { user: "ed" } });
+  await until("it runs", async () => (await server.ok(`GET /requests/${request}`)).status === "withdrawn");
+  await runs.cancel(cancelled, run.run_id, true);
+  equal(await approve(cancelled, (await runs.wait(cancelled, assistant)).__interrupt__[0].id), "pay for ed");
+});
+
 test("a rollback gives back the request that its run withdrew, and holds from another server", async (t) => {
   const site = new Site(t);
   const [server, other] = [await site.serve(), await site.serve()];

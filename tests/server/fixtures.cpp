@@ -162,7 +162,8 @@ auto payment(const std::string& name, std::optional<sg::Duration> expires_after)
       std::ofstream(state.ledger, std::ios::app) << sg::concat(state.payee, ' ', state.cents, '\n');
       context.sleep_for(std::chrono::milliseconds(state.work_ms));
     });
-    return sg::update(&S::log, {"pay"});
+    const std::string user = sg::text_member(context.configurable(), "user");
+    return sg::update(&S::log, {user.empty() ? "pay" : "pay for " + user});
   };
   sg::StateGraph<S> graph(name);
   graph.add_node("assess", assess)

@@ -65,7 +65,11 @@ void Execution::store(Catalog& catalog, const RunRecord& run) const {
   save_run(catalog, run);
   if (run.is_active()) return;
   catalog.erase("cancel", run.id);
-  if (run.status == RunStatus::success && run_.order) carry_settings(catalog, run, *run_.order);
+  if (run.status == RunStatus::success && !run.paused) {
+    drop_settings(catalog, run.thread);
+  } else if (run_.order && (run.status == RunStatus::success || (run.attempt > 0 && !rolls_back_))) {
+    carry_settings(catalog, run, *run_.order);
+  }
   if (announces_ && run.status == RunStatus::error && !run.schedule.empty()) announce_failure(catalog, run);
   if (run.assistant.empty()) catalog.erase("run", run.id);  // Upkeep, which nobody asked for.
   if (run.is_temporary && !run.paused && run.status != RunStatus::error) catalog.erase_thread(run.thread);
@@ -132,8 +136,8 @@ void Execution::ask_again(Catalog& catalog) const {
 }
 
 void Execution::run() {
-  if (run_.status == RunStatus::pending && run_.order && run_.order->action > Action::resume)
-    database_.read([&](Catalog& catalog) { inherit_settings(catalog, run_); });
+  if (run_.status == RunStatus::pending && run_.order && run_.order->action != Action::input)
+    database_.read([&](Catalog& catalog) { inherit_settings(run_, find_settings(catalog, run_.thread)); });
   Order order = run_.order.value_or(Order{});
   if (run_.status == RunStatus::running) {
     order.action = Action::recover;

@@ -11,6 +11,12 @@ struct Audience {
   std::function<void(std::string_view event, std::string data)> tell;
 };
 
+/// The graph on `storage`, with the order's added pauses.
+[[nodiscard]] AnyGraph graph_for(const HostedGraph& hosted, const std::shared_ptr<Checkpointer>& storage,
+                                 const Order& order);
+/// The graph's own, with the order's `configurable` and limit.
+[[nodiscard]] RunOptions options_for(const HostedGraph& hosted, const Order& order);
+
 /// Carries out an order on a thread of `storage`, and tells the audience, if there is one. Throws what the engine does.
 Result<Json> perform(const ServedGraph& served, const std::shared_ptr<Checkpointer>& storage, const std::string& thread,
                      const Order& order, const std::stop_token& stop, const Audience& audience = {});

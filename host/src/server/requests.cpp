@@ -99,7 +99,7 @@ void decide(Call& call) {
                .request = request.id,
                .by = call.caller.name,
                .comment = field<std::string>(call.body, "comment"),
-               .configurable = configurable_of(service, run.assistant),
+               .base_configurable = configurable_of(service, run.assistant),
                .stream_modes = {"values"}};
   detail::refuse_unless_open(request);
   const std::shared_ptr<Feed> feed = service.feeds.of(run.id);

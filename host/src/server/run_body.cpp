@@ -63,8 +63,6 @@ RunRecord read_run_body(const Service& service, const Json& body, const std::str
       field<double>(body, "after_seconds") > 0)
     invalid("command.goto, webhook and after_seconds are not served");
 
-  JsonObject configurable =
-      merged(merged(configurable_of(assistant), object_field(body, "context")), object_field(config, "configurable"));
   RunRecord run = new_run(served, "");
   run.assistant = assistant.assistant_id;
   run.metadata = object_field(body, "metadata");
@@ -76,7 +74,8 @@ RunRecord read_run_body(const Service& service, const Json& body, const std::str
       .checkpoint =
           read_checkpoint_id(member(body, member(body, "checkpoint").is_null() ? "checkpoint_id" : "checkpoint")),
       .by = by,
-      .configurable = std::move(configurable),
+      .base_configurable = configurable_of(assistant),
+      .configurable = merged(object_field(body, "context"), object_field(config, "configurable")),
       .recursion_limit =
           field(config, "recursion_limit", field<std::optional<std::int64_t>>(assistant.config, "recursion_limit")),
       .interrupt_before = read_pauses(body, "interrupt_before", served.outline),

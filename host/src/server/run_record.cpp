@@ -4,6 +4,14 @@
 
 namespace stepgraph::host {
 
+Json Order::configurable_over(const Json& base) const {
+  Json all = base;
+  for (const Json* over : {&base_configurable, &configurable}) {
+    if (over->is_object()) all = merged(all.is_object() ? all.get_object() : JsonObject{}, over->get_object());
+  }
+  return all;
+}
+
 Json RunRecord::shown() const {
   JsonObject run{{"run_id", id},
                  {"thread_id", thread},
@@ -44,28 +52,39 @@ void save_run(Catalog& catalog, const RunRecord& run) {
       {"run", run.id, run.thread, run.is_active() ? run.graph : "", run.created_at, run.updated_at, stored_text(run)});
 }
 
-void carry_settings(Catalog& catalog, const RunRecord& ended, const Order& order) {
-  const bool has_own = ended.is_temporary || order.recursion_limit || !order.interrupt_before.empty() ||
-                       !order.interrupt_after.empty() ||
-                       (order.configurable.is_object() && !order.configurable.get_object().empty());
-  if (!ended.paused || !has_own) return catalog.erase("settings", ended.thread);
-  const RunRecord kept{.order = Order{.configurable = order.configurable,
-                                      .recursion_limit = order.recursion_limit,
-                                      .interrupt_before = order.interrupt_before,
-                                      .interrupt_after = order.interrupt_after},
-                       .is_temporary = ended.is_temporary};
-  catalog.put({"settings", ended.thread, ended.thread, "", ended.updated_at, ended.updated_at, stored_text(kept)});
+void carry_settings(Catalog& catalog, const RunRecord& run, const Order& order) {
+  Order kept = order.action == Action::resume ? find_settings(catalog, run.thread).order.value_or(Order{}) : Order{};
+  kept.configurable = order.configurable_over(JsonObject{});
+  if (order.recursion_limit) kept.recursion_limit = order.recursion_limit;
+  if (order.adds_pauses()) {
+    kept.interrupt_before = order.interrupt_before;
+    kept.interrupt_after = order.interrupt_after;
+  }
+  const bool has_any = run.is_temporary || !run.schedule.empty() || kept.recursion_limit || kept.adds_pauses() ||
+                       !kept.configurable.get_object().empty();
+  if (!has_any) return drop_settings(catalog, run.thread);
+  const RunRecord settings{.order = std::move(kept), .is_temporary = run.is_temporary, .schedule = run.schedule};
+  const Time now = system_time();
+  catalog.put({"settings", run.thread, run.thread, "", now, now, stored_text(settings)});
 }
 
-void inherit_settings(Catalog& catalog, RunRecord& run) {
-  const std::optional<Entry> entry = catalog.entry("settings", run.thread);
-  RunRecord kept = entry ? read_run(*entry) : RunRecord{};
-  if (!kept.order || !run.order) return;
-  run.is_temporary = kept.is_temporary;
-  run.order->configurable = std::move(kept.order->configurable);
-  run.order->recursion_limit = kept.order->recursion_limit;
-  run.order->interrupt_before = std::move(kept.order->interrupt_before);
-  run.order->interrupt_after = std::move(kept.order->interrupt_after);
+void drop_settings(Catalog& catalog, const std::string& thread) { catalog.erase("settings", thread); }
+
+RunRecord find_settings(Catalog& catalog, const std::string& thread) {
+  const std::optional<Entry> entry = catalog.entry("settings", thread);
+  return entry ? read_run(*entry) : RunRecord{};
+}
+
+void inherit_settings(RunRecord& run, const RunRecord& earlier) {
+  if (!earlier.order || !run.order) return;
+  Order& order = *run.order;
+  run.schedule = earlier.schedule;
+  order.base_configurable = earlier.order->configurable_over(order.base_configurable);
+  if (order.action == Action::resume) return;
+  run.is_temporary = earlier.is_temporary;
+  order.recursion_limit = earlier.order->recursion_limit;
+  order.interrupt_before = earlier.order->interrupt_before;
+  order.interrupt_after = earlier.order->interrupt_after;
 }
 
 void send_signal(Catalog& catalog, const RunRecord& run, Signal signal) {

@@ -10,7 +10,7 @@ BOOST_DESCRIBE_ENUM(RunStatus, pending, running, success, error, interrupted)
 enum class Multitask { enqueue, reject, interrupt, rollback };
 BOOST_DESCRIBE_ENUM(Multitask, enqueue, reject, interrupt, rollback)
 
-/// Those after `resume` continue a paused run, with its settings.
+/// All but `input` continue an earlier run, with its settings.
 enum class Action { input, resume, approve, reject, answer, recover };
 BOOST_DESCRIBE_ENUM(Action, input, resume, approve, reject, answer, recover)
 
@@ -23,7 +23,8 @@ struct Order {
   std::string request{};
   std::string by{};
   std::string comment{};
-  Json configurable{};
+  Json base_configurable{};  ///< The assistant's, and over it that of the run that this one continues.
+  Json configurable{};       ///< The caller's.
   std::optional<std::int64_t> recursion_limit{};
   std::vector<std::string> interrupt_before{};
   std::vector<std::string> interrupt_after{};
@@ -31,10 +32,14 @@ struct Order {
   bool resumable = false;
   std::string schedule{};  ///< The configured one whose input it takes.
   bool streamed = false;   ///< Its caller waits for its events, perhaps at another server.
+
+  [[nodiscard]] bool adds_pauses() const { return !interrupt_before.empty() || !interrupt_after.empty(); }
+  /// `base` with `base_configurable` and then `configurable` laid over it.
+  [[nodiscard]] Json configurable_over(const Json& base) const;
 };
 BOOST_DESCRIBE_STRUCT(Order, (),
-                      (action, fields, answer, checkpoint, request, by, comment, configurable, recursion_limit,
-                       interrupt_before, interrupt_after, stream_modes, resumable, schedule, streamed))
+                      (action, fields, answer, checkpoint, request, by, comment, base_configurable, configurable,
+                       recursion_limit, interrupt_before, interrupt_after, stream_modes, resumable, schedule, streamed))
 
 struct RunRecord {
   std::string id{};
@@ -48,7 +53,7 @@ struct RunRecord {
   Time updated_at{};
   std::optional<Order> order{};
   bool is_temporary = false;  ///< Its thread goes when it ends, unless that waits for someone.
-  std::string schedule{};     ///< The one that started it.
+  std::string schedule{};     ///< The one that started it, or the run that it continues.
 
   int attempt = 0;
   int stalls = 0;               ///< Attempts in a row that began at the same checkpoint.
@@ -84,10 +89,15 @@ void send_signal(Catalog& catalog, const RunRecord& run, Signal signal);
 /// `interrupt` or `rollback`, if the run has been told to stop.
 [[nodiscard]] std::optional<Signal> find_cancel(Catalog& catalog, const std::string& run);
 
-/// Keeps the settings of a run that has paused for whatever continues it, and drops them when one ends.
-void carry_settings(Catalog& catalog, const RunRecord& ended, const Order& order);
-/// Gives a run that continues a paused one the settings of that.
-void inherit_settings(Catalog& catalog, RunRecord& run);
+/// Keeps the settings of a run that has paused, failed or been cancelled, for whatever continues it.
+void carry_settings(Catalog& catalog, const RunRecord& run, const Order& order);
+/// For a thread that has nothing left to continue.
+void drop_settings(Catalog& catalog, const std::string& thread);
+/// What is kept for the thread, as a run. It has no order if nothing is.
+[[nodiscard]] RunRecord find_settings(Catalog& catalog, const std::string& thread);
+/// Gives a run the settings of the one that it continues, under its own `configurable`. As in LangGraph, a resume has
+/// only the limit and the pauses that it names.
+void inherit_settings(RunRecord& run, const RunRecord& earlier);
 
 /// JSON that may nest as deep as a stored value, within its wrapping.
 template <class T>

@@ -46,8 +46,9 @@ class Timekeeper {
       const ServedGraph* served = service_.graph_of(thread);
       if (served == nullptr) continue;
       RunRecord run = new_run(*served, request.thread);
-      run.order = {.action = Action::recover,
-                   .configurable = configurable_of(service_, text_member(parse_json(thread.metadata), "assistant_id"))};
+      run.order = {
+          .action = Action::recover,
+          .base_configurable = configurable_of(service_, text_member(parse_json(thread.metadata), "assistant_id"))};
       run.assistant.clear();
       service_.queue.submit(run, false, [&](Catalog& catalog) { return active_runs(catalog, run.thread, 1).empty(); });
     }
