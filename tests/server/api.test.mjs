@@ -1,8 +1,9 @@
 import { deepEqual as eq, equal, match, ok } from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import test from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { collect, key, Site, until } from "./harness.mjs";
 
@@ -175,6 +176,30 @@ test("the command line and the server share a database, and the server expires a
 
   const hasty = await server.threadAfter("hasty-payment", {});
   await until("it expires", async () => (await server.ok(`GET /requests?status=all&thread_id=${hasty}`))[0].status === "expired");
+});
+
+test("at its start the server tells each schedule's time and warns of bad input, and stores and sends nothing", async (t) => {
+  const input = { sales: "sales.csv", inventory: "inventory.csv", currency: "GBP", out: "out", notify: "log" };
+  const mistakes = { a_sound: {}, b_zone: { time_zone: "London" }, c_money: { currency: "pounds" }, d_file: { sales: "slaes.csv" }, e_slack: { notify: "team" } };
+  const schedules = Object.fromEntries(Object.entries(mistakes).map(([name, input]) => [name, { graph: "operations", when: "0 9 29 2 *", input }]));
+  const notifiers = { log: { kind: "file", path: "sent" }, team: { kind: "slack", url_env: "UNSET" } };
+  const site = new Site(t, { program: "stepgraph", config: { input, schedules, notifiers } });
+  cpSync(`${import.meta.dirname}/../../examples/shop`, site.folder, { recursive: true });
+  const server = await site.serve();
+  match(server.schedules.a_sound, /-02-29T09:00:00Z$/);
+  await until("the last is tried", () => server.log.includes("e_slack"));
+  const warnings = server.log.trim().split("\n");
+  const expected = [/] the notifier "team" needs the variable UNSET/, /"b_zone" would fail.*London/, /"c_money" would fail.*three-letter/, /"d_file" would fail.*slaes.csv/, /"e_slack" would fail.*UNSET/];
+  equal(warnings.length, expected.length, server.log);
+  expected.forEach((words, line) => match(warnings[line], words));
+  eq([await server.ok("POST /threads/count"), existsSync(site.path("out")), existsSync(site.path("sent"))], [0, false, false]);
+});
+
+test("an empty serve.notify sends nothing", async (t) => {
+  const site = new Site(t, { config: { notifiers: { log: { kind: "file", path: "sent" } }, serve: { notify: [] } } });
+  await (await site.serve()).threadAfter("payment", { ledger: "ledger" });
+  await sleep(1200);
+  ok(!existsSync(site.path("sent")));
 });
 
 test("another server streams, joins and cancels a run", async (t) => {

@@ -54,7 +54,7 @@ export class Site {
   }
 
   async serve() {
-    const child = spawn(this.program, ["serve", "--port", "0", "--config", "config.yaml", "--json"], { cwd: this.folder, env: this.env, stdio: ["ignore", "pipe", "inherit"] });
+    const child = spawn(this.program, ["serve", "--port", "0", "--config", "config.yaml", "--json"], { cwd: this.folder, env: this.env, stdio: ["ignore", "pipe", "pipe"] });
     const server = new Server(child);
     this.servers.push(server);
     const [line] = await once(createInterface(child.stdout), "line");
@@ -65,7 +65,10 @@ export class Site {
 }
 
 export class Server {
+  log = "";
+
   constructor(child) {
+    child.stderr?.on("data", (text) => (this.log += text)).pipe(process.stderr);
     this.child = child;
     this.exited = once(child, "exit");
   }

@@ -106,6 +106,8 @@ void fire(Service& service, const Cron& cron, Time now) {
   const Time latest_due = std::min(now, cron.end_time.value_or(now));
   RunRecord failed{.id = new_uuid(),
                    .thread = cron.thread,
+                   .graph = text_member(cron.payload, "assistant_id"),
+                   .updated_at = now,
                    .schedule = cron.name.empty() ? cron.id : cron.name,
                    .error = "its time was missed by more than a day"};
   try {
@@ -120,7 +122,7 @@ void fire(Service& service, const Cron& cron, Time now) {
   }
   detail::log(LogLevel::warning, concat("the schedule ", quote(failed.schedule), " did not run: ", failed.error));
   service.database->write([&](Catalog& catalog) {
-    if (move_on(catalog) && !service.config.settings().serve.notify.empty()) announce_failure(catalog, failed);
+    if (move_on(catalog)) note_failure(catalog, failed, !service.notifiers.empty());
   });
 }
 
@@ -177,7 +179,10 @@ void patch_cron(Call& call) {
 
 void remove_cron(Call& call) {
   const Cron cron = named_cron(call);
-  call.service.database->write([&](Catalog& catalog) { catalog.erase("cron", cron.id); });
+  call.service.database->write([&](Catalog& catalog) {
+    catalog.erase("cron", cron.id);
+    clear_failure(catalog, cron.id);
+  });
   call.reply_nothing();
 }
 
@@ -199,9 +204,56 @@ JsonArray matching_crons(const Call& call) {
   return found;
 }
 
+/// Whether someone has since brought the run's thread to its end, or to a pause.
+bool is_mended(Catalog& catalog, const RunRecord& failed) {
+  const std::optional<detail::Listing> thread = catalog.listing(failed.thread);
+  if (!thread || thread->info.updated_at <= failed.updated_at) return false;
+  const Status status = thread->info.status;
+  return status == Status::done || status == Status::paused || status == Status::rejected;
+}
+
+void list_failures(Call& call) {
+  JsonArray failures;
+  call.service.database->read([&](Catalog& catalog) {
+    failures.clear();
+    for (const RunRecord& run : noted_failures(catalog)) {
+      const bool is_scheduled =
+          call.service.config.settings().schedules.contains(run.schedule) || catalog.entry("cron", run.schedule);
+      if (!is_scheduled || is_mended(catalog, run)) continue;
+      failures.push_back(JsonObject{{"schedule", run.schedule},
+                                    {"graph", run.graph},
+                                    {"thread_id", run.thread.empty() ? Json() : Json(run.thread)},
+                                    {"failed_at", api_time(run.updated_at)},
+                                    {"error", valid_utf8(run.error)}});
+    }
+  });
+  call.reply(failures);
+}
+
+/// Why the schedule's input would be refused now. Empty if it would not.
+std::string try_input(const ServedGraph& served, const std::string& schedule, const std::stop_token& stop) {
+  bool was_accepted = false;
+  RunOptions options = served.hosted.run;
+  options.stop = stop;
+  options.rehearsal = true;
+  options.on_event = {};
+  options.on_stored = [&] {
+    was_accepted = true;
+    throw Error(Errc::cancelled, "no node is to run");
+  };
+  try {
+    const AnyGraph apart = served.hosted.graph.with_storage(memory_checkpointer(), memory_store());
+    apart.invoke(served.update_from(served.defaults_for(schedule), [] { return Json(); }), options);
+  } catch (const std::exception& error) {
+    if (!was_accepted && !stop.stop_requested()) return error.what();
+  }
+  return {};
+}
+
 }  // namespace
 
-void adopt_schedules(Service& service) {
+std::map<std::string, Time> adopt_schedules(Service& service) {
+  std::map<std::string, Time> next_times;
   const Time now = system_time();
   for (const auto& [name, scheduled] : service.config.settings().schedules) {
     Cron cron{.id = uuid_of("schedule " + name),
@@ -221,8 +273,19 @@ void adopt_schedules(Service& service) {
     }
     service.database->write([&](Catalog& catalog) {
       const std::optional<Cron> known = find_cron(catalog, cron.id);
-      if (!known || known->schedule != cron.schedule || known->assistant != cron.assistant) save(catalog, cron);
+      const bool is_same = known && known->schedule == cron.schedule && known->assistant == cron.assistant;
+      if (!is_same) save(catalog, cron);
+      next_times[cron.name] = is_same ? known->next : cron.next;
     });
+  }
+  return next_times;
+}
+
+void try_schedules(const Service& service, const std::stop_token& stop) {
+  for (const auto& [name, scheduled] : service.config.settings().schedules) {
+    if (stop.stop_requested()) return;
+    if (const std::string problem = try_input(service.graph(scheduled.graph), name, stop); !problem.empty())
+      detail::log(LogLevel::warning, concat("the schedule ", quote(name), " would fail if it ran now: ", problem));
   }
 }
 
@@ -244,6 +307,7 @@ Routes cron_routes() {
        "Search schedules", "assistant_id thread_id enabled metadata limit offset sort_by sort_order"},
       {"POST", "/runs/crons/count", viewer, [](Call& call) { call.reply(matching_crons(call).size()); },
        "Count schedules", "assistant_id thread_id metadata"},
+      {"GET", "/runs/crons/failures", viewer, list_failures, "The schedules whose latest run failed, and why"},
       {"PATCH", "/runs/crons/{cron_id}", admin, patch_cron, "Change a schedule", body},
       {"DELETE", "/runs/crons/{cron_id}", admin, remove_cron, "Delete a schedule"}};
 }

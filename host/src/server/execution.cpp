@@ -70,7 +70,8 @@ void Execution::store(Catalog& catalog, const RunRecord& run) const {
   } else if (run_.order && (run.status == RunStatus::success || (run.attempt > 0 && !rolls_back_))) {
     carry_settings(catalog, run, *run_.order);
   }
-  if (announces_ && run.status == RunStatus::error && !run.schedule.empty()) announce_failure(catalog, run);
+  if (!run.schedule.empty() && run.status == RunStatus::error) note_failure(catalog, run, announces_);
+  if (!run.schedule.empty() && run.status == RunStatus::success && !continues()) clear_failure(catalog, run.schedule);
   if (run.assistant.empty()) catalog.erase("run", run.id);  // Upkeep, which nobody asked for.
   if (run.is_temporary && !run.paused && run.status != RunStatus::error) catalog.erase_thread(run.thread);
 }
@@ -136,7 +137,7 @@ void Execution::ask_again(Catalog& catalog) const {
 }
 
 void Execution::run() {
-  if (run_.status == RunStatus::pending && run_.order && run_.order->action != Action::input)
+  if (run_.status == RunStatus::pending && continues())
     database_.read([&](Catalog& catalog) { inherit_settings(run_, find_settings(catalog, run_.thread)); });
   Order order = run_.order.value_or(Order{});
   if (run_.status == RunStatus::running) {
@@ -193,6 +194,7 @@ void Execution::settle(const std::optional<Error>& failure, const std::shared_pt
   if (failure && ended.status == RunStatus::error) {
     ended.error_code = failure->code();
     ended.error = valid_utf8(failure->what());
+    if (continues() && ended.attempt == 0) ended.schedule.clear();  // A refused decision is no failure of the schedule.
   }
   std::optional<RunRecord> stored;
   database_.write([&](Catalog& catalog) {
@@ -213,6 +215,8 @@ void Execution::conclude() {
   if (run_.is_active()) return feed_->advance(Feed::Stage::elsewhere);
   if (run_.status == RunStatus::error) {
     const Errc code = run_.error_code.value_or(Errc::node_failed);
+    if (!run_.schedule.empty())
+      detail::log(LogLevel::warning, concat("the scheduled run ", quote(run_.schedule), " failed: ", run_.error));
     feed_->publish("error", dump_json(error_of(code, run_.error)));
     outcome_ = outcome_of_error(code, run_.error);
   }

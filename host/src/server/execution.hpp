@@ -29,6 +29,7 @@ class Execution {
  private:
   class Tracker;
 
+  [[nodiscard]] bool continues() const { return run_.order && run_.order->action != Action::input; }
   void hear_cancel();
   void ask_again(Catalog& catalog) const;
   void commit(const Commit& commit);

@@ -1,4 +1,9 @@
+#include "requests.hpp"
+
+#include <boost/algorithm/string/trim.hpp>
+#include <stepgraph/log.hpp>
 #include <stepgraph/operations.hpp>
+#include <stepgraph/text.hpp>
 
 #include "../render.hpp"
 #include "assistants.hpp"
@@ -9,13 +14,33 @@ namespace {
 
 using namespace std::chrono_literals;
 
-JsonObject brief(const Service& service, Request request) {
-  request.shown = nullptr;
-  JsonObject shown = parse_json(stored_text(request)).as_object();
-  shown["description"] = describe_request(request);
-  const std::vector<ThreadInfo> threads = service.database->threads({.thread = request.thread});
-  shown["graph"] = threads.empty() ? "" : threads.front().graph;
-  return shown;
+std::optional<detail::Listing> thread_of(const Service& service, const Request& request) {
+  std::optional<detail::Listing> thread;
+  service.database->read([&](Catalog& catalog) { thread = catalog.listing(request.thread); });
+  return thread;
+}
+
+/// Null unless the request is a gate of a graph that is served here, in the version that asked.
+const ServedGraph* graph_gated_by(const Service& service, const Request& request) {
+  if (request.kind != RequestKind::approval && request.kind != RequestKind::before) return nullptr;
+  const std::optional<detail::Listing> thread = thread_of(service, request);
+  const ServedGraph* served = thread ? service.graph_of(*thread) : nullptr;
+  return served != nullptr && request.graph_version == served->hosted.graph.version() ? served : nullptr;
+}
+
+/// Empty if there is none. A last line that tells how to edit with `--set` is for the command line, and is left out.
+std::string summary_of(const Service& service, const Request& request) {
+  const ServedGraph* served = graph_gated_by(service, request);
+  if (served == nullptr || !served->hosted.summary || !request.shown.is_null()) return {};
+  try {
+    std::string text = boost::trim_right_copy(served->hosted.summary(read_shown(*service.database, request)));
+    if (const std::size_t last_line = text.rfind('\n'); text.find(" --set /", last_line) != std::string::npos)
+      text.erase(last_line);
+    return valid_utf8(text);
+  } catch (const std::exception& error) {  // The request must still be listed, announced and decided.
+    detail::log(LogLevel::warning, concat("request ", request.id, " has no summary: ", error.what()));
+    return {};
+  }
 }
 
 void list(Call& call) {
@@ -38,7 +63,10 @@ void list(Call& call) {
   }
   JsonArray found;
   for (const Request& request : requests) {
-    if (window.admits()) found.push_back(brief(call.service, request));
+    if (!window.admits()) continue;
+    JsonObject listed = describe_for_list(call.service, request);
+    if (call.query("gist") == "true") listed["gist"] = gist_of(call.service, request);
+    found.push_back(std::move(listed));
   }
   call.reply(found);
 }
@@ -46,16 +74,13 @@ void list(Call& call) {
 void show(Call& call) {
   const Service& service = call.service;
   const Request request = find_request(*service.database, call.ids[0]);
-  JsonObject whole = brief(service, request);
+  JsonObject whole = describe_for_list(service, request);
   whole["shown"] = read_shown(*service.database, request);
-  const ServedGraph* served = service.graph_of(service.listing(request.thread));
-  const Outline* node = served != nullptr && request.graph_version == served->hosted.graph.version()
-                            ? served->node_at(request.node)
-                            : nullptr;
-  if (node != nullptr && (request.kind == RequestKind::approval || request.kind == RequestKind::before)) {
+  const ServedGraph* served = graph_gated_by(service, request);
+  if (const Outline* node = served != nullptr ? served->node_at(request.node) : nullptr) {
     JsonObject& editable = whole["editable"].emplace_object();
     for (const std::string& name : node->editable) editable[name] = node->input_schema.at("properties").at(name);
-    if (served->hosted.summary && request.shown.is_null()) whole["summary"] = served->hosted.summary(whole["shown"]);
+    if (const std::string summary = summary_of(service, request); !summary.empty()) whole["summary"] = summary;
   }
   call.reply(whole);
 }
@@ -107,7 +132,7 @@ void decide(Call& call) {
   try {
     if (!await_run(call, run, *feed, Feed::Stage::stored)) return;
   } catch (const Refusal&) {  // The server stops, and the next one records the decision.
-    return call.reply(JsonObject{{"request", brief(service, request)}, {"run", run.shown()}}, 202);
+    return call.reply(JsonObject{{"request", describe_for_list(service, request)}, {"run", run.shown()}}, 202);
   }
   feed->wait_for(Feed::Stage::ended, 250ms);  // Most runs end at once, and the caller can then see the result.
 
@@ -122,16 +147,33 @@ void decide(Call& call) {
     throw Error(after.error_code.value_or(Errc::stale),
                 after.error.empty() ? "the decision was displaced by another run" : after.error);
   }
-  call.reply(JsonObject{{"request", brief(service, decided)}, {"run", after.shown()}});
+  call.reply(JsonObject{{"request", describe_for_list(service, decided)}, {"run", after.shown()}});
 }
 
 }  // namespace
+
+JsonObject describe_for_list(const Service& service, Request request) {
+  request.shown = nullptr;
+  JsonObject shown = parse_json(stored_text(request)).as_object();
+  const std::optional<detail::Listing> thread = thread_of(service, request);
+  shown["description"] = describe_request(request);
+  shown["graph"] = thread ? thread->info.graph : "";
+  shown["schedule"] = thread ? text_member(parse_json(thread->metadata), "schedule") : "";
+  return shown;
+}
+
+std::string gist_of(const Service& service, const Request& request) {
+  const std::string summary = summary_of(service, request);
+  std::vector<std::string> lines = words_in(summary.substr(0, summary.find("\n\n")), "\n");
+  for (std::string& line : lines) line = join(words_in(line, " "), " ");
+  return one_line(join(lines, " · "), 300);
+}
 
 Routes request_routes() {
   using enum KeyRole;
   return {
       {"GET", "/requests", viewer, list, "List open requests or, with status=all, the audit trail; newest thread first",
-       "status thread_id limit offset"},
+       "status thread_id gist limit offset"},
       {"GET", "/requests/{request_id}", viewer, show, "A request, with what it shows and what may be edited"},
       {"POST", "/requests/{request_id}/approve", approver, decide<Action::approve>,
        "Open a gate; set has edits by JSON pointer", "comment set"},

@@ -10,8 +10,13 @@ namespace stepgraph::host {
 using namespace std::chrono_literals;
 
 RunQueue::RunQueue(const ServeSettings& settings, const ServedGraphs& graphs, Database& database, Feeds& feeds,
-                   Metrics& metrics)
-    : settings_(settings), graphs_(graphs), database_(database), feeds_(feeds), metrics_(metrics) {
+                   Metrics& metrics, bool announces)
+    : settings_(settings),
+      graphs_(graphs),
+      database_(database),
+      feeds_(feeds),
+      metrics_(metrics),
+      announces_(announces) {
   for (const auto& entry : graphs) graph_names_.push_back(entry.first);
 }
 
@@ -157,7 +162,7 @@ void RunQueue::execute(Database::Work work) {
   const std::string id = run->id;
   const ServedGraph& served = graphs_.at(run->graph);
   const std::shared_ptr<Feed> feed = feeds_.of(id);
-  Execution execution(served, database_, std::move(*run), feed, !settings_.notify.empty());
+  Execution execution(served, database_, std::move(*run), feed, announces_);
   const auto enlist = [&](bool is_running) {
     const std::lock_guard lock(mutex_);
     if (suspends_) execution.suspend();

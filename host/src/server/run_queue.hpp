@@ -11,7 +11,7 @@ using ServedGraphs = std::map<std::string, ServedGraph>;
 class RunQueue {
  public:
   RunQueue(const ServeSettings& settings, const ServedGraphs& graphs, Database& database, Feeds& feeds,
-           Metrics& metrics);
+           Metrics& metrics, bool announces);
   RunQueue(const RunQueue&) = delete;
   RunQueue& operator=(const RunQueue&) = delete;
   ~RunQueue() { drain({}); }
@@ -45,6 +45,7 @@ class RunQueue {
   Database& database_;
   Feeds& feeds_;
   Metrics& metrics_;
+  bool announces_;
   std::atomic<std::size_t> length_ = 0;
   std::atomic<bool> is_drained_ = false;
 

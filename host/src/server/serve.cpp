@@ -6,6 +6,7 @@
 
 #include "../commands.hpp"
 #include "../interruption.hpp"
+#include "../render.hpp"
 #include "announcer.hpp"
 #include "assistants.hpp"
 #include "crons.hpp"
@@ -74,6 +75,33 @@ ServedGraphs served_graphs(Invocation& invocation) {
   return graphs;
 }
 
+/// A notifier that `serve.notify` names must be usable. One that is there only by default earns a warning.
+void check_notifiers(const Config& config) {
+  for (const std::string& name : notifiers_to_tell(config.settings())) {
+    try {
+      check_notifier(config, name);
+    } catch (const Error& error) {
+      if (config.settings().serve.notify) throw;
+      detail::log(LogLevel::warning, error.what());
+    }
+  }
+}
+
+void print_start(const Invocation& invocation, const std::string& url, const std::string& key,
+                 const std::map<std::string, Time>& next_times) {
+  std::string text = concat("Serving at ", url, '\n');
+  if (!key.empty()) text += concat("Its key is ", key, "\nKeep it: it is shown only now. --new-key makes another.\n");
+  JsonObject schedules;
+  for (const auto& [name, next] : next_times) {
+    const ScheduledRun& scheduled = invocation.config().settings().schedules.at(name);
+    schedules[name] = format_time(next);
+    text += concat("The schedule ", quote(name), " (", scheduled.graph, ", ", scheduled.when, ") ",
+                   next > system_time() ? "runs next at " : "was due at ", format_time(next), '\n');
+  }
+  invocation.print(JsonObject{{"url", url}, {"key", key.empty() ? Json() : Json(key)}, {"schedules", schedules}},
+                   [&] { return text; });
+}
+
 }  // namespace
 
 ExitCode serve(Invocation& invocation) {
@@ -83,7 +111,7 @@ ExitCode serve(Invocation& invocation) {
   const std::string host = arguments.text("host").value_or(settings.host);
   const std::size_t port = arguments.count("port").value_or(settings.port);
   if (port > 65535) bad_usage("--port must be at most 65535");
-  for (const std::string& name : settings.notify) check_notifier(config, name);
+  check_notifiers(config);
 
   std::optional<Service> service;
   HttpServer http(host, static_cast<int>(port), {settings.max_connections, settings.max_body_mb << 20U},
@@ -94,19 +122,16 @@ ExitCode serve(Invocation& invocation) {
     if (std::error_code absent; std::filesystem::exists(file, absent))
       service->bounds.own_files.push_back(std::filesystem::canonical(file));
   }
-  adopt_schedules(*service);
+  const std::map<std::string, Time> next_times = adopt_schedules(*service);
   // Last, so that a start that fails does not make a key that nobody sees.
   const std::string key = service->keys.ensure_one(*database, arguments.has("new-key"));
   service->connections = [&] { return http.connections(); };
   const std::string url =
       concat("http://", host.find(':') == std::string::npos ? host : '[' + host + ']', ':', http.port());
 
-  invocation.print(JsonObject{{"url", url}, {"key", key.empty() ? Json() : Json(key)}}, [&] {
-    return concat(
-        "Serving at ", url, '\n',
-        key.empty() ? "" : concat("Its key is ", key, "\nKeep it: it is shown only now. --new-key makes another.\n"));
-  });
+  print_start(invocation, url, key, next_times);
 
+  const std::jthread trial([&](const std::stop_token& stop) { try_schedules(*service, stop); });
   Relays relays(*database, service->feeds);
   Timekeeper timekeeper(*service);
   const std::jthread lookout = every(100ms, [&](const std::stop_token& /*stop*/) {
@@ -119,8 +144,8 @@ ExitCode serve(Invocation& invocation) {
     timekeeper.look(system_time());
   });
   const std::jthread messenger = every(500ms, [&](const std::stop_token& stop) {
-    if (!settings.notify.empty())
-      send_notices(config, *database, settings.public_url.empty() ? url : settings.public_url, stop);
+    if (!service->notifiers.empty())
+      send_notices(*service, settings.public_url.empty() ? url : settings.public_url, stop);
   });
   // glibc otherwise keeps the memory of a burst for good.
   const std::jthread sweeper = every(10s, [](const std::stop_token& /*stop*/) { malloc_trim(0); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "access.hpp"
+#include "announcer.hpp"
 #include "fields.hpp"
 #include "run_queue.hpp"
 
@@ -32,7 +33,8 @@ struct Service {
   Metrics metrics{};
   Feeds feeds{};
   Tickets tickets{};
-  RunQueue queue{config.settings().serve, graphs, *database, feeds, metrics};
+  std::vector<std::string> notifiers = notifiers_to_tell(config.settings());
+  RunQueue queue{config.settings().serve, graphs, *database, feeds, metrics, !notifiers.empty()};
   std::stop_source stateless_runs{};
   std::function<std::size_t()> connections{};
 

@@ -78,7 +78,7 @@ struct ServeSettings {
   std::string public_url{};
   std::vector<NamedKey> keys{};
   std::vector<std::filesystem::path> folders{};
-  std::vector<std::string> notify{};
+  std::optional<std::vector<std::string>> notify{};  ///< Every notifier, if it is left out.
   std::size_t workers = 1024;
   std::size_t max_connections = 4096;
   std::size_t max_queue = 100'000;
