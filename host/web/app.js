@@ -19,7 +19,8 @@ function signIn() {
     await route();
   };
   header.replaceChildren(h("strong", {}, "stepgraph"));
-  main.replaceChildren(h("h1", {}, "Sign in"), form(submit, h("label", {}, "Your key", key), h("button", { class: "primary" }, "Sign in")));
+  const lost = h("p", { class: "soft" }, "Lost the key that the server showed at its first start? Stop the server, and start it with ", h("code", {}, "--new-key"), ".");
+  main.replaceChildren(h("h1", {}, "Sign in"), form(submit, h("label", {}, "Your key", key), h("button", { class: "primary" }, "Sign in")), lost);
   key.focus();
 }
 

@@ -2,7 +2,7 @@
 
 import { deepEqual as eq, equal, match, ok } from "node:assert/strict";
 import { execSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import test from "node:test";
 import { key, require, Site, until } from "./harness.mjs";
 
@@ -16,20 +16,25 @@ async function photograph(page, name) {
   }
 }
 
+async function openBrowser(t) {
+  const browser = await require("playwright-core").chromium.launch({ executablePath: execSync("command -v chromium").toString().trim() });
+  t.after(() => browser.close());
+  return browser.newContext({ locale: "en-GB" });
+}
+
 test("a seller signs in, starts a run, edits a line and approves it, and a stale tab is refused", async (t) => {
   const input = { sales: "sales.csv", inventory: "inventory.csv", reviews: "reviews.csv", out: "out", currency: "GBP" };
   const site = new Site(t, { program: "stepgraph", config: { input } });
   cpSync(`${import.meta.dirname}/../../examples/shop`, site.folder, { recursive: true });
   const server = await site.serve();
-  const browser = await require("playwright-core").chromium.launch({ executablePath: execSync("command -v chromium").toString().trim() });
-  t.after(() => browser.close());
-  const context = await browser.newContext();
+  const context = await openBrowser(t);
   const faults = [];
   context.on("weberror", (error) => faults.push(error.error().message));
   context.on("request", (request) => request.url().startsWith(server.url) || faults.push(request.url()));
   const page = await context.newPage();
 
   await page.goto(`${server.url}/#/start`);
+  await page.getByText("--new-key").waitFor();
   await page.getByLabel("Your key").fill("wrong");
   await page.keyboard.press("Enter");
   await page.getByText("the key is wrong").waitFor();
@@ -46,6 +51,10 @@ test("a seller signs in, starts a run, edits a line and approves it, and a stale
   await page.getByRole("heading", { name: "Inbox" }).waitFor();
   await page.getByRole("link", { name: "needs approval" }).click();
   await page.getByLabel("quantity of TEA-SEN").fill("240");
+  match(await page.getByRole("row", { name: "TEA-SEN" }).first().innerText(), /was 504\s+744.00/);
+  equal(await page.getByRole("status").innerText(), "Total: 2,978.00 GBP (was 3,796.40)");
+  ok(!(await page.locator("main").innerText()).includes("--set"));
+  await photograph(page, "edited");
   await page.keyboard.press("Enter");
   const stale = await context.newPage();
   await stale.goto(page.url());
@@ -56,6 +65,10 @@ test("a seller signs in, starts a run, edits a line and approves it, and a stale
   await page.getByRole("heading", { name: "Decision", exact: true }).waitFor();
   const orders = () => readdirSync(site.path("out")).filter((name) => name.startsWith("purchase-order"));
   match(readFileSync(site.path(`out/${await until("the order is written", () => orders()[0])}`), "utf8"), /TEA-SEN,Sencha 100 g,240,3.10,744.00/);
+  const written = page.locator("section", { hasText: "Files written since" }).getByRole("link");
+  await written.waitFor();
+  eq(await written.allInnerTexts(), orders());
+  await photograph(page, "decided");
 
   await photograph(stale, "request");
   await stale.getByRole("button", { name: "Approve" }).click();
@@ -75,4 +88,32 @@ test("a seller signs in, starts a run, edits a line and approves it, and a stale
   await page.reload();
   await page.frameLocator("iframe").getByText("plain").waitFor();
   eq(faults, []);
+});
+
+test("a scheduled run that fails is logged, sent, and shown in the inbox until it is mended", async (t) => {
+  const when = new Date(Date.now() + 65_000).toISOString().slice(11, 16);
+  const input = { sales: "sales.csv", inventory: "inventory.csv", out: "out", currency: "GBP", notify: "none" };
+  const config = { input, notifiers: { log: { kind: "file", path: "sent" } }, schedules: { morning: { graph: "operations", when } } };
+  const site = new Site(t, { program: "stepgraph", config });
+  const server = await site.serve();
+  const page = await (await openBrowser(t)).newPage();
+  await page.goto(server.url);
+  await page.getByLabel("Your key").fill(key);
+  await page.keyboard.press("Enter");
+  const sent = (words) => until("it is sent", () => existsSync(site.path("sent")) && words.test(readFileSync(site.path("sent"), "utf8")), 80);
+  await sent(/^The scheduled run "morning" of operations failed\n\n.*sales.csv/);
+  await until("it is logged", () => /warning.*the scheduled run "morning" failed: .*sales.csv/.test(server.log));
+  await page.getByRole("row", { name: /operations \(morning\).*sales.csv/ }).waitFor();
+  await photograph(page, "failed");
+
+  cpSync(`${import.meta.dirname}/../../examples/shop`, site.folder, { recursive: true });
+  await page.getByRole("link", { name: "operations (morning)" }).click();
+  const [{ thread_id: thread }] = await server.ok("GET /runs/crons/failures");
+  ok(page.url().endsWith(thread));
+  await server.sdk.runs.wait(thread, "operations", { input: {} });
+  await sent(/operations \(morning\) waits for a decision\n\n"write_order" needs approval\n.*TEA-MAT.*\nhttp/);
+  await page.getByRole("link", { name: "Inbox" }).click();
+  await page.getByRole("row", { name: /needs approval.*TEA-MAT.*operations \(morning\)/ }).waitFor();
+  eq(await server.ok("GET /runs/crons/failures"), []);
+  await photograph(page, "inbox");
 });
