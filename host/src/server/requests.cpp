@@ -165,7 +165,10 @@ JsonObject describe_for_list(const Service& service, Request request) {
 std::string gist_of(const Service& service, const Request& request) {
   const std::string summary = summary_of(service, request);
   std::vector<std::string> lines = words_in(summary.substr(0, summary.find("\n\n")), "\n");
-  for (std::string& line : lines) line = join(words_in(line, " "), " ");
+  for (std::string& line : lines) {
+    line = join(words_in(line, " "), " ");
+    if (line.starts_with("- ")) line.erase(0, 2);
+  }
   return one_line(join(lines, " · "), 300);
 }
 
