@@ -54,6 +54,7 @@ TEST_CASE_FIXTURE(Cli, "bad usage names its cause, exits with 2 and changes noth
       {{"run", "pay", "--input", R"({"receipt": "forged"})"}, "\"receipt\""},
       {{"run", "pay", "--input", "{"}, "--input: invalid JSON"},
       {{"run", "pay", "--input", "@absent.json"}, "absent.json"},
+      {{"run", "pay", "--configurable", "[]"}, "--configurable must be a JSON object"},
       {{"run", "pay", "--memo", "caf\xe9"}, "/memo is not valid UTF-8"},
       {{"run", "ask", "--thread", "t"}, "belongs to the graph \"pay\""},
       {{"run", "pay", "--config", "bad.yaml"}, "bad.yaml"},
@@ -81,6 +82,18 @@ TEST_CASE_FIXTURE(Cli, "bad usage names its cause, exits with 2 and changes noth
   }
   CHECK(read_file(folder / "stepgraph.db") == before);
   CHECK(!std::filesystem::exists(folder / "absent.db"));
+}
+
+TEST_CASE_FIXTURE(Cli, "the folder's configuration is pointed out, and read only when it is named") {
+  const std::string hint = "add --config stepgraph.yaml";
+  CHECK(!contains(cli({"run", "pay", "--cents", "lots"}).err, hint));
+  folder.write("stepgraph.yaml", "input: {cents: 7}\ndefaults: {log_file: run.log}\n");
+  CHECK(contains(cli({"run", "pay", "--cents", "lots"}).err, hint));
+  CHECK(contains(cli({"serve", "--port", "65536"}).err, hint));
+  const Outcome plain = cli({"run", "pay", "--json"});
+  CHECK((plain.err.empty() && plain.json().at("values").at("cents") == 0));
+  CHECK(!contains(cli({"run", "pay", "--cents", "lots", "--config", "stepgraph.yaml"}).err, hint));
+  CHECK(std::filesystem::exists(folder / "run.log"));
 }
 
 TEST_CASE_FIXTURE(Cli, "a request is listed, survives resume, and is approved with edits from another folder") {
@@ -122,6 +135,15 @@ TEST_CASE_FIXTURE(Cli, "questions and doubts are answered") {
   CHECK(contains(cli({"show", "t"}).out, "answer " + doubt + " not_done"));
   CHECK(cli({"run", "doubt", "--thread", "t"}).code == 3);
   CHECK(cli({"answer", doubt, "done", "--json"}).json().at("status") == "done");
+}
+
+TEST_CASE_FIXTURE(Cli, "--configurable lasts through a pause and a failure, until the next input") {
+  const Strings start{"run", "sign", "--thread", "t", "--json", "--configurable", R"({"user": "a", "tier": 1})"};
+  CHECK(cli({"answer", cli(start).request(), "true", "--configurable", R"({"tier": 2})"}).code == 1);
+  CHECK(cli({"resume", "t", "--json"}).json().at("values").at("receipt") == R"({"user":"a","tier":2})");
+  (void)cli(start);
+  const std::string plain = cli({"run", "sign", "--thread", "t", "--json"}).request();
+  CHECK(cli({"answer", plain, "false", "--json"}).json().at("values").at("receipt") == "null");
 }
 
 TEST_CASE_FIXTURE(Cli, "a failed run exits with 1, says how to go on, and resumes") {

@@ -1,8 +1,9 @@
 import { deepEqual as eq, equal, match, ok } from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import test from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { collect, key, Site, until } from "./harness.mjs";
 
@@ -71,6 +72,40 @@ test("a decision continues with the paused run's settings, and a stale resume ma
   await runs.wait(asked, "ask", { command: { resume } });
   await runs.wait(asked, "ask", { input: { question: "second" } });
   await server.refuses(409, /answered/, `POST /threads/${asked}/runs/wait`, { assistant_id: "ask", command: { resume } });
+});
+
+test("configurable outlasts a pause, whichever of the server and the command line goes on", async (t) => {
+  const site = new Site(t);
+  const server = await site.serve();
+  const { assistants, runs, threads } = server.sdk;
+  const { assistant_id: assistant } = await assistants.create({ graphId: "payment", config: { configurable: { user: "nobody" } } });
+  const pause = async (more) => {
+    const { thread_id: thread } = await threads.create();
+    return [thread, (await runs.wait(thread, assistant, { input: { ledger: "ledger" }, ...more })).__interrupt__[0].id];
+  };
+  const approve = async (thread, request) => {
+    const { run } = await server.ok(`POST /requests/${request}/approve`);
+    return (await runs.join(thread, run.run_id)).log.at(-1);
+  };
+  const [kept, replaced] = [await pause({ context: { user: "ann" } }), await pause({ context: { user: "ann" } })];
+  await runs.wait(kept[0], assistant, { input: null });
+  await runs.wait(replaced[0], assistant, { input: null, context: { user: "bo" } });
+  eq([await approve(...kept), await approve(...replaced)], ["pay for ann", "pay for bo"]);
+  equal(site.cli("approve", (await pause({ config: { configurable: { user: "cy" } } }))[1]).values.log.at(-1), "pay for cy");
+  equal(site.cli("approve", (await pause())[1]).values.log.at(-1), "pay for nobody");
+  const typed = site.cli("run", "payment", "--ledger", "ledger", "--configurable", '{"user": "di"}');
+  equal(await approve(typed.thread, typed.requests[0].id), "pay for di");
+
+  const { thread_id: counted } = await threads.create();
+  await runs.wait(counted, "counter", { input: {}, context: { step: 10 }, interruptBefore: ["b", "c"] });
+  const { values, next } = site.cli("approve", site.cli("show", counted).requests[0].id);
+  eq([values.count, next], [20, ["c"]]);
+
+  const [cancelled, request] = await pause({ context: { user: "ann" } });
+  const run = await runs.create(cancelled, assistant, { input: { work_ms: 700 }, context: { user: "ed" } });
+  await until("it runs", async () => (await server.ok(`GET /requests/${request}`)).status === "withdrawn");
+  await runs.cancel(cancelled, run.run_id, true);
+  equal(await approve(cancelled, (await runs.wait(cancelled, assistant)).__interrupt__[0].id), "pay for ed");
 });
 
 test("a rollback gives back the request that its run withdrew, and holds from another server", async (t) => {
@@ -143,6 +178,30 @@ test("the command line and the server share a database, and the server expires a
   await until("it expires", async () => (await server.ok(`GET /requests?status=all&thread_id=${hasty}`))[0].status === "expired");
 });
 
+test("at its start the server tells each schedule's time and warns of bad input, and stores and sends nothing", async (t) => {
+  const input = { sales: "sales.csv", inventory: "inventory.csv", currency: "GBP", out: "out", notify: "log" };
+  const mistakes = { a_sound: {}, b_zone: { time_zone: "London" }, c_money: { currency: "pounds" }, d_file: { sales: "slaes.csv" }, e_slack: { notify: "team" } };
+  const schedules = Object.fromEntries(Object.entries(mistakes).map(([name, input]) => [name, { graph: "operations", when: "0 9 29 2 *", input }]));
+  const notifiers = { log: { kind: "file", path: "sent" }, team: { kind: "slack", url_env: "UNSET" } };
+  const site = new Site(t, { program: "stepgraph", config: { input, schedules, notifiers } });
+  cpSync(`${import.meta.dirname}/../../examples/shop`, site.folder, { recursive: true });
+  const server = await site.serve();
+  match(server.schedules.a_sound, /-02-29T09:00:00Z$/);
+  await until("the last is tried", () => server.log.includes("e_slack"));
+  const warnings = server.log.trim().split("\n");
+  const expected = [/] the notifier "team" needs the variable UNSET/, /"b_zone" would fail.*London/, /"c_money" would fail.*three-letter/, /"d_file" would fail.*slaes.csv/, /"e_slack" would fail.*UNSET/];
+  equal(warnings.length, expected.length, server.log);
+  expected.forEach((words, line) => match(warnings[line], words));
+  eq([await server.ok("POST /threads/count"), existsSync(site.path("out")), existsSync(site.path("sent"))], [0, false, false]);
+});
+
+test("an empty serve.notify sends nothing", async (t) => {
+  const site = new Site(t, { config: { notifiers: { log: { kind: "file", path: "sent" } }, serve: { notify: [] } } });
+  await (await site.serve()).threadAfter("payment", { ledger: "ledger" });
+  await sleep(1200);
+  ok(!existsSync(site.path("sent")));
+});
+
 test("another server streams, joins and cancels a run", async (t) => {
   const site = new Site(t);
   const [owner, other] = [await site.serve(), await site.serve()];
@@ -179,6 +238,34 @@ test("crons are made, changed, found and deleted through the SDK", async (t) => 
   await crons.delete(id);
   equal(await crons.count({ assistantId: "counter" }), 1);
   await server.refuses(422, /cannot read the schedule/, "POST /runs/crons", { assistant_id: "counter", schedule: "soon" });
+
+  const onThread = `POST /threads/${await server.threadAfter("counter", {})}/runs/crons`;
+  await server.refuses(409, /belongs to the graph "counter"/, onThread, { assistant_id: "ask", schedule: "0 0 1 1 *" });
+  const own = await server.ok(onThread, { assistant_id: "counter", schedule: "0 0 1 1 *" });
+  await server.refuses(409, /belongs to the graph "counter"/, `PATCH /runs/crons/${own.cron_id}`, { assistant_id: "ask" });
+});
+
+test("threads are found by id, filtered, sorted and paged", async (t) => {
+  const server = await new Site(t).serve();
+  const [a, b, c] = [await server.threadAfter("counter", {}), await server.threadAfter("ask", {}), await server.threadAfter("failing", {})];
+  await server.ok(`POST /threads/${a}/runs/wait`, { assistant_id: "counter", input: {} });
+  const found = async (search) => (await server.ok("POST /threads/search", search)).map((thread) => thread.thread_id);
+  eq(await found({ ids: [a, c, a, "absent", "\0"] }), [c, a]);
+  eq(await found({ ids: [c, b, a], sort_order: "asc", offset: 1, limit: 1 }), [b]);
+  eq(await found({ ids: [a, b], metadata: { graph_id: "ask" } }), [b]);
+  eq(await found({ sort_by: "updated_at" }), [a, c, b]);
+  eq(await found({ sort_by: "status", sort_order: "asc" }), [c, a, b]);
+  eq(await found({ sort_by: "thread_id", sort_order: "asc" }), [a, b, c].sort());
+  equal(await server.ok("POST /threads/count", { ids: [a, b], status: "idle" }), 1);
+  await server.refuses(422, /cannot sort by "size"/, "POST /threads/search", { sort_by: "size" });
+});
+
+test("waiting for a run that pauses gives its values and its interrupts", async (t) => {
+  const { runs, threads } = (await new Site(t).serve()).sdk;
+  const { thread_id: thread } = await threads.create();
+  const { __interrupt__: [interrupt], ...values } = await runs.wait(thread, "ask", { input: { question: "q" } });
+  eq([values, interrupt.value], [{ question: "q", log: [] }, { question: "q" }]);
+  eq(await runs.join(thread, (await runs.list(thread))[0].run_id), { ...values, __interrupt__: [interrupt] });
 });
 
 test("messages come as pairs, can all be removed at once, and stream in both modes under their stored ids", async (t) => {

@@ -1,5 +1,8 @@
 #include "fields.hpp"
 
+#include <fmt/format.h>
+
+#include <boost/algorithm/string.hpp>
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
@@ -31,20 +34,32 @@ JsonObject merged(JsonObject base, const JsonObject& over) {
   return base;
 }
 
+std::vector<std::string> words_in(std::string_view text, std::string_view separators) {
+  std::vector<std::string> words;
+  boost::split(words, text, [&](char c) { return separators.find(c) != std::string_view::npos; });
+  std::erase(words, "");
+  return words;
+}
+
 Window::Window(const Json& body, std::uint32_t default_limit)
     : limit(field(body, "limit", default_limit)), offset(field<std::uint32_t>(body, "offset")) {
   if (limit > 10'000) invalid("limit may be at most 10000");
 }
 
-JsonArray page_of(JsonArray found, const Json& search) {
-  const auto key = field<std::string>(search, "sort_by", "created_at");
+bool sorts_ascending(const Json& search) {
   const auto order = field<std::string>(search, "sort_order", "desc");
   if (order != "asc" && order != "desc") invalid("sort_order must be asc or desc");
+  return order == "asc";
+}
+
+JsonArray page_of(JsonArray found, const Json& search) {
+  const auto key = field<std::string>(search, "sort_by", "created_at");
+  const bool ascends = sorts_ascending(search);
   if (!found.empty() && !found.front().as_object().contains(key)) invalid(concat("cannot sort by ", quote(key)));
   std::vector<std::pair<std::string, Json*>> ordered;
   for (Json& item : found) ordered.emplace_back(text_member(item, key), &item);
-  detail::sort_stably(
-      ordered, [&](const auto& a, const auto& b) { return order == "asc" ? a.first < b.first : b.first < a.first; });
+  detail::sort_stably(ordered,
+                      [&](const auto& a, const auto& b) { return ascends ? a.first < b.first : b.first < a.first; });
   JsonArray page;
   for (Window window(search); const auto& entry : ordered) {
     if (window.admits()) page.push_back(std::move(*entry.second));
@@ -65,10 +80,7 @@ bool is_uuid(std::string_view text) {
 }
 
 std::string checkpoint_uuid(CheckpointId checkpoint) {
-  std::array<char, 48> text{};
-  std::snprintf(text.data(), text.size(), "00000000-0000-8000-8000-%012llx",
-                static_cast<unsigned long long>(checkpoint));
-  return text.data();
+  return fmt::format("00000000-0000-8000-8000-{:012x}", checkpoint);
 }
 
 CheckpointId read_checkpoint_id(const Json& given) {
@@ -88,7 +100,7 @@ std::string api_time(Time time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
   std::string text = format_instant({seconds});
   text.pop_back();
-  return concat(text, '.', std::to_string((time - seconds).count() + 1'000'000).substr(1), "+00:00");
+  return fmt::format("{}.{:06}+00:00", text, (time - seconds).count());
 }
 
 }  // namespace stepgraph::host

@@ -10,8 +10,13 @@ namespace stepgraph::host {
 using namespace std::chrono_literals;
 
 RunQueue::RunQueue(const ServeSettings& settings, const ServedGraphs& graphs, Database& database, Feeds& feeds,
-                   Metrics& metrics)
-    : settings_(settings), graphs_(graphs), database_(database), feeds_(feeds), metrics_(metrics) {
+                   Metrics& metrics, bool announces)
+    : settings_(settings),
+      graphs_(graphs),
+      database_(database),
+      feeds_(feeds),
+      metrics_(metrics),
+      announces_(announces) {
   for (const auto& entry : graphs) graph_names_.push_back(entry.first);
 }
 
@@ -35,12 +40,7 @@ void RunQueue::submit(const RunRecord& run, bool creates_thread, const std::func
   database_.write([&](Catalog& catalog) {
     const std::optional<detail::Listing> thread = catalog.listing(run.thread);
     if (!thread && !creates_thread) throw Error(Errc::not_found, concat("there is no thread ", quote(run.thread)));
-    if (thread && (thread->info.status != Status::unused || thread->has_work)) {
-      const std::string graph =
-          thread->info.status != Status::unused ? thread->info.graph : active_runs(catalog, run.thread, 1).at(0).graph;
-      if (graph != run.graph)
-        throw Error(Errc::graph_mismatch, concat("thread ", quote(run.thread), " belongs to the graph ", quote(graph)));
-    }
+    if (thread) check_graph(catalog, *thread, run.graph);
     if (thread && run.multitask == Multitask::reject &&
         (thread->has_work || (is_claimed && thread->info.status == Status::running)))
       throw Error(Errc::busy, concat("thread ", quote(run.thread), " is busy with another run"));
@@ -162,7 +162,7 @@ void RunQueue::execute(Database::Work work) {
   const std::string id = run->id;
   const ServedGraph& served = graphs_.at(run->graph);
   const std::shared_ptr<Feed> feed = feeds_.of(id);
-  Execution execution(served, database_, std::move(*run), feed, !settings_.notify.empty());
+  Execution execution(served, database_, std::move(*run), feed, announces_);
   const auto enlist = [&](bool is_running) {
     const std::lock_guard lock(mutex_);
     if (suspends_) execution.suspend();

@@ -78,7 +78,7 @@ struct ServeSettings {
   std::string public_url{};
   std::vector<NamedKey> keys{};
   std::vector<std::filesystem::path> folders{};
-  std::vector<std::string> notify{};
+  std::optional<std::vector<std::string>> notify{};  ///< Every notifier, if it is left out.
   std::size_t workers = 1024;
   std::size_t max_connections = 4096;
   std::size_t max_queue = 100'000;
@@ -131,6 +131,9 @@ class Config {
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] const Environment& environment() const { return http_options_.environment; }
   [[nodiscard]] const HttpClient& http() const { return http_; }
+
+  /// Gives the whole process's log the profile's `log_level` and `log_file`. `Host` does so.
+  void use_log() const;
 
   /// Whether there is a default model, from the profile or `STEPGRAPH_MODEL`.
   [[nodiscard]] bool has_model() const { return !default_model().empty(); }
