@@ -20,7 +20,7 @@ auto chat(const sg::Config& config) {
   };
   auto recall = [](const Nothing&, sg::Context& ctx) {
     std::map<std::string, sg::Json> notes;
-    for (const sg::Item& item : ctx.store().search({"notes"}, {.limit = 100})) notes[item.key] = item.value;
+    for (const sg::StoreItem& item : ctx.store().search({"notes"}, {.limit = 100})) notes[item.key] = item.value;
     return notes;
   };
   return sg::react_agent(

@@ -3,7 +3,7 @@
 
 #include <iostream>
 #include <stepgraph/config.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/text_file.hpp>
 namespace sg = stepgraph;
 
 struct Reply {

@@ -2,7 +2,7 @@
 //   example-folder_summaries run summaries --folder help
 
 #include <stepgraph/host.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/text_file.hpp>
 namespace sg = stepgraph;
 namespace fs = std::filesystem;
 

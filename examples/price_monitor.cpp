@@ -4,7 +4,7 @@
 #include <fstream>
 #include <stepgraph/host.hpp>
 #include <stepgraph/location.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/text_file.hpp>
 namespace sg = stepgraph;
 
 struct Offer {

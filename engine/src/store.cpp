@@ -86,7 +86,7 @@ void Store::scan_live(const std::string& first, const std::string& last, const s
   scan(first, last, [&](const Row& row) { return (row.expires_at && *row.expires_at <= now) || visit(row); });
 }
 
-Item Store::Row::item() const {
+StoreItem Store::Row::item() const {
   return {namespace_of(address),
           address.substr(address.find(key_start) + 1),
           parse_json(value),
@@ -95,9 +95,9 @@ Item Store::Row::item() const {
           expires_at};
 }
 
-std::optional<Item> Store::get(const Namespace& space, const std::string& key) {
+std::optional<StoreItem> Store::get(const Namespace& space, const std::string& key) {
   const std::string address = address_of(space, key);
-  std::optional<Item> found;
+  std::optional<StoreItem> found;
   scan_live(address, address, [&](const Row& row) { return found = row.item(), false; });
   return found;
 }
@@ -115,14 +115,14 @@ void Store::put(const Namespace& space, const std::string& key, const Json& valu
 
 void Store::erase(const Namespace& space, const std::string& key) { remove(address_of(space, key)); }
 
-std::vector<Item> Store::search(const Namespace& prefix, const Search& search) {
+std::vector<StoreItem> Store::search(const Namespace& prefix, const StoreQuery& search) {
   (void)matches({}, search.filter);
   const std::string first = spell(prefix);
-  std::vector<Item> found;
+  std::vector<StoreItem> found;
   std::size_t skipped = 0;
   scan_live(first, first + after_all_text, [&](const Row& row) {
     if (found.size() == search.limit) return false;
-    Item item = row.item();
+    StoreItem item = row.item();
     if (matches(item.value, search.filter) && skipped++ >= search.offset) found.push_back(std::move(item));
     return true;
   });

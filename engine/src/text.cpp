@@ -3,7 +3,7 @@
 #include <clocale>
 #include <cwchar>
 #include <span>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 namespace stepgraph {
 namespace {

@@ -239,12 +239,12 @@ Finding classify_review(std::string_view text, std::optional<double> rating) {
 std::string summarize(const S& state) {
   if (state.files.empty()) return {};
   const Say say{state.language};
-  std::string text = to_text(compose(state), true) + '\n';
+  const bool is_proposed = !state.proposal.empty() && state.order_file.empty();
+  std::string text = is_proposed ? say("Restock proposal. {}\n\n", "発注案: {}\n\n", proposal_totals(state)) : "";
+  text += to_text(compose(state), true) + '\n';
   for (const std::filesystem::path& file : state.reports) text += say("Report: {}\n", "レポート: {}\n", file.string());
-  if (!state.order_file.empty()) return text + say("Purchase order: {}\n", "発注書: {}\n", state.order_file.string());
-  if (state.proposal.empty()) return text;
-  return text + say("To change a line, approve with --set /proposal/LINE/quantity=N; 0 strikes it.\n",
-                    "数量は承認時に --set /proposal/行/quantity=N で変更できます。0 でその行を取り消します。\n");
+  return state.order_file.empty() ? text
+                                  : text + say("Purchase order: {}\n", "発注書: {}\n", state.order_file.string());
 }
 
 }  // namespace stepgraph::shop

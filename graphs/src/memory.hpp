@@ -17,7 +17,7 @@ BOOST_DESCRIBE_ENUM(Memory, orders, seen_reviews)
   if (reading.intake.store == nullptr)
     throw Error(Errc::invalid_graph, "this graph remembers earlier runs, so it needs a store in CompileOptions");
   std::vector<Json> values;
-  for (Item& item : reading.intake.store->search(space_of(reading.input, memory), {.limit = SIZE_MAX}))
+  for (StoreItem& item : reading.intake.store->search(space_of(reading.input, memory), {.limit = SIZE_MAX}))
     values.push_back(std::move(item.value));
   return values;
 }

@@ -1,5 +1,5 @@
 #include <fstream>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 #include "commands.hpp"
 #include "progress_line.hpp"
@@ -20,7 +20,7 @@ std::optional<EvalReport> read_baseline(const Arguments& arguments) {
 
 ExitCode eval(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
-  const HostedGraph& hosted = graph_named(invocation.graphs(), invocation.operand(0));
+  const detail::HostedGraph& hosted = graph_named(invocation.graphs(), invocation.operand(0));
   const std::optional<std::string> node = arguments.text("node");
   const AnyGraph graph = node ? hosted.graph.only(*node) : hosted.graph;
   const std::optional<EvalReport> baseline = read_baseline(arguments);

@@ -1,5 +1,5 @@
 #include <iostream>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 #include "commands.hpp"
 #include "graph_input.hpp"
@@ -126,7 +126,7 @@ std::string usage(const std::string& program) {
          "An AGE is like 90s, 30m, 12h or 7d.\n";
 }
 
-int dispatch(const std::string& program, const Config& config, const std::vector<HostedGraph>& graphs,
+int dispatch(const std::string& program, const Config& config, const std::vector<detail::HostedGraph>& graphs,
              const Arguments& outline, const std::vector<std::string>& tokens, std::string_view starter_config) {
   const std::vector<std::string>& words = outline.words();
   if (outline.has("version")) return std::cout << "stepgraph " STEPGRAPH_VERSION "\n", exit_ok;
@@ -189,8 +189,8 @@ ExitCode exit_code_for(const Error& error) {
 
 }  // namespace host
 
-std::vector<HostedGraph> Host::build_graphs(const Config& config) const {
-  std::vector<HostedGraph> graphs;
+std::vector<detail::HostedGraph> Host::build_graphs(const Config& config) const {
+  std::vector<detail::HostedGraph> graphs;
   for (const auto& build : builders_) {
     const std::string& name = graphs.emplace_back(build(config)).graph.name();
     if (&host::graph_named(graphs, name) != &graphs.back())

@@ -2,8 +2,8 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <iostream>
-#include <stepgraph/text.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 #include "interruption.hpp"
 #include "server/run_record.hpp"
@@ -21,11 +21,11 @@ std::string shell_word(const std::string& word) {
 }
 
 /// A graph's own section lies over `input`.
-std::map<std::string, Json> configured_inputs(const Config& config, const std::vector<HostedGraph>& graphs) {
+std::map<std::string, Json> configured_inputs(const Config& config, const std::vector<detail::HostedGraph>& graphs) {
   std::map<std::string, Json> inputs = config.settings().graphs;
   for (const auto& [field, value] : config.settings().input) {
     bool taken = false;
-    for (const HostedGraph& hosted : graphs) {
+    for (const detail::HostedGraph& hosted : graphs) {
       if (!hosted.graph.input_schema().at("properties").as_object().contains(field)) continue;
       Json& input = inputs.emplace(hosted.graph.name(), JsonObject{}).first->second;
       if (input.is_object()) input.get_object().emplace(field, value);
@@ -42,7 +42,7 @@ std::map<std::string, Json> configured_inputs(const Config& config, const std::v
 
 }  // namespace
 
-Invocation::Invocation(std::string program, const Config& config, const std::vector<HostedGraph>& graphs,
+Invocation::Invocation(std::string program, const Config& config, const std::vector<detail::HostedGraph>& graphs,
                        Arguments arguments)
     : program_(std::move(program)), config_(config), graphs_(graphs), arguments_(std::move(arguments)) {
   try {
@@ -60,29 +60,30 @@ JsonObject Invocation::default_input(const std::string& graph) const {
   return default_inputs_.contains(graph) ? default_inputs_.at(graph).as_object() : JsonObject{};
 }
 
-const HostedGraph* Invocation::find_graph(const std::string& name) const {
-  const auto found = std::ranges::find(graphs_, name, [](const HostedGraph& hosted) { return hosted.graph.name(); });
+const detail::HostedGraph* Invocation::find_graph(const std::string& name) const {
+  const auto found =
+      std::ranges::find(graphs_, name, [](const detail::HostedGraph& hosted) { return hosted.graph.name(); });
   return found == graphs_.end() ? nullptr : &*found;
 }
 
-const HostedGraph& graph_named(const std::vector<HostedGraph>& graphs, const std::string& name) {
+const detail::HostedGraph& graph_named(const std::vector<detail::HostedGraph>& graphs, const std::string& name) {
   std::vector<std::string> names;
-  for (const HostedGraph& hosted : graphs) {
+  for (const detail::HostedGraph& hosted : graphs) {
     if (hosted.graph.name() == name) return hosted;
     names.push_back(hosted.graph.name());
   }
   throw Error(Errc::not_found, concat("there is no graph ", quote(name), "; this program has: ", join(names)));
 }
 
-HostedGraph Invocation::stored_graph(const std::string& name) {
-  HostedGraph hosted = graph_named(graphs_, name);
+detail::HostedGraph Invocation::stored_graph(const std::string& name) {
+  detail::HostedGraph hosted = graph_named(graphs_, name);
   const std::shared_ptr<Store> store = database(true).store();
   hosted.graph = hosted.graph.with_storage(database_, store);
   hosted.run = run_options(hosted);
   return hosted;
 }
 
-RunOptions Invocation::run_options(const HostedGraph& hosted) const {
+RunOptions Invocation::run_options(const detail::HostedGraph& hosted) const {
   RunOptions run = hosted.run;
   if (!run.stop.stop_possible()) run.stop = stop_on_interrupt();
   run.configurable = Order{.configurable = configurable_}.configurable_over(run.configurable);
@@ -91,7 +92,7 @@ RunOptions Invocation::run_options(const HostedGraph& hosted) const {
   return run;
 }
 
-HostedGraph Invocation::graph_of_thread(const std::string& thread) {
+detail::HostedGraph Invocation::graph_of_thread(const std::string& thread) {
   return stored_graph(find_thread(database(), thread).graph);
 }
 

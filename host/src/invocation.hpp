@@ -10,7 +10,8 @@ namespace stepgraph::host {
 /// One use of the command line: its arguments, its configuration and its database.
 class Invocation {
  public:
-  Invocation(std::string program, const Config& config, const std::vector<HostedGraph>& graphs, Arguments arguments);
+  Invocation(std::string program, const Config& config, const std::vector<detail::HostedGraph>& graphs,
+             Arguments arguments);
 
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const Arguments& arguments() const { return arguments_; }
@@ -22,13 +23,13 @@ class Invocation {
   [[nodiscard]] const Json& configurable() const { return configurable_; }
   [[nodiscard]] bool wants_json() const { return arguments_.has("json"); }
 
-  [[nodiscard]] const std::vector<HostedGraph>& graphs() const { return graphs_; }
-  [[nodiscard]] const HostedGraph* find_graph(const std::string& name) const;
+  [[nodiscard]] const std::vector<detail::HostedGraph>& graphs() const { return graphs_; }
+  [[nodiscard]] const detail::HostedGraph* find_graph(const std::string& name) const;
   /// The graph's own, with this command's limits and Ctrl-C.
-  [[nodiscard]] RunOptions run_options(const HostedGraph& hosted) const;
+  [[nodiscard]] RunOptions run_options(const detail::HostedGraph& hosted) const;
   /// The graph of this name, on the database.
-  [[nodiscard]] HostedGraph stored_graph(const std::string& name);
-  [[nodiscard]] HostedGraph graph_of_thread(const std::string& thread);
+  [[nodiscard]] detail::HostedGraph stored_graph(const std::string& name);
+  [[nodiscard]] detail::HostedGraph graph_of_thread(const std::string& thread);
 
   /// A path or a URL, with no password.
   [[nodiscard]] std::string database_location() const { return without_password(location_); }
@@ -48,7 +49,7 @@ class Invocation {
  private:
   std::string program_;
   const Config& config_;
-  const std::vector<HostedGraph>& graphs_;
+  const std::vector<detail::HostedGraph>& graphs_;
   Arguments arguments_;
   std::map<std::string, Json> default_inputs_;
   Json configurable_;
@@ -58,7 +59,8 @@ class Invocation {
 };
 
 /// Throws `Errc::not_found`, listing the graphs.
-[[nodiscard]] const HostedGraph& graph_named(const std::vector<HostedGraph>& graphs, const std::string& name);
+[[nodiscard]] const detail::HostedGraph& graph_named(const std::vector<detail::HostedGraph>& graphs,
+                                                     const std::string& name);
 
 /// `text` with nothing in it that a terminal would obey, line breaks aside.
 [[nodiscard]] std::string for_terminal(std::string_view text);

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <iostream>
-#include <stepgraph/text.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 namespace stepgraph::host {
 namespace {

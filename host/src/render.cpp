@@ -1,11 +1,9 @@
 #include "render.hpp"
 
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 namespace stepgraph::host {
 namespace {
-
-std::string plain(const Json& value) { return value.is_string() ? std::string(value.get_string()) : dump_json(value); }
 
 std::string describe_money(double amount) { return dump_json(std::round(amount * 1e6) / 1e6); }
 
@@ -64,7 +62,7 @@ std::string render_request(const Invocation& invocation, const Request& request)
 }  // namespace
 
 std::string render_values(const Json& values, const std::string& indent) {
-  if (!values.is_object()) return concat(indent, one_line(plain(values)), '\n');
+  if (!values.is_object()) return concat(indent, one_line(as_text(values)), '\n');
   std::string text;
   for (const auto& [key, value] : values.get_object()) {
     text += concat(indent, one_line(key), ':');
@@ -72,9 +70,9 @@ std::string render_values(const Json& values, const std::string& indent) {
       text += '\n' + render_values(value, indent + "  ");
     } else if (value.is_array() && dump_json(value).size() > 80) {
       text += '\n';
-      for (const Json& item : value.get_array()) text += concat(indent, "  - ", one_line(plain(item)), '\n');
+      for (const Json& item : value.get_array()) text += concat(indent, "  - ", one_line(as_text(item)), '\n');
     } else {
-      text += concat(' ', one_line(plain(value)), '\n');
+      text += concat(' ', one_line(as_text(value)), '\n');
     }
   }
   return text;
@@ -88,13 +86,13 @@ bool is_for_a_send(const Request& request) {
 
 std::string describe_request(const Request& request) {
   const std::string node = quote(request.node);
-  const std::string input = is_for_a_send(request) ? " for " + one_line(plain(request.shown), 200) : "";
+  const std::string input = is_for_a_send(request) ? " for " + one_line(as_text(request.shown), 200) : "";
   switch (request.kind) {
     case RequestKind::approval: return concat(node, " needs approval", input, describe_effects(request));
     case RequestKind::before: return concat("paused before ", node, input, describe_effects(request));
     case RequestKind::after: return "paused after " + node;
-    case RequestKind::question: return concat(node, " asks: ", one_line(plain(request.question)));
-    case RequestKind::wait: return concat(node, " waits for ", one_line(plain(request.question)));
+    case RequestKind::question: return concat(node, " asks: ", one_line(as_text(request.question)));
+    case RequestKind::wait: return concat(node, " waits for ", one_line(as_text(request.question)));
     case RequestKind::budget:
       return concat("the next call of ", node, " could break the budget of ",
                     describe_budget(request.question.at("budget")), "; approval raises it to ",
@@ -102,10 +100,10 @@ std::string describe_request(const Request& request) {
     case RequestKind::in_doubt: break;
   }
   const JsonObject& doubt = request.question.as_object();
-  const std::string cause = concat(" (", plain(doubt.at("cause")), ')');
+  const std::string cause = concat(" (", as_text(doubt.at("cause")), ')');
   if (doubt.contains("effect")) {
     return one_line(concat("did the effect ", dump_json(doubt.at("effect")), " of ", node, ", with key ",
-                           plain(doubt.at("key")), ", happen?", cause));
+                           as_text(doubt.at("key")), ", happen?", cause));
   }
   return one_line(concat("did ", node, " run to its end?", cause, describe_effects(request),
                          "; \"done\" skips it and its writes, and \"not_done\" runs it again"));
@@ -119,7 +117,7 @@ std::string describe_decision(const Request& request) {
                          request.comment.empty() ? "" : "; " + quote(request.comment)));
 }
 
-void print_thread(const Invocation& invocation, const HostedGraph* hosted, const Result<Json>& thread,
+void print_thread(const Invocation& invocation, const detail::HostedGraph* hosted, const Result<Json>& thread,
                   const std::optional<std::vector<Request>>& decided) {
   JsonObject json{{"thread", thread.thread},      {"status", name_of(thread.status)},
                   {"next", to_json(thread.next)}, {"requests", to_json(thread.requests)},
@@ -146,6 +144,9 @@ void print_thread(const Invocation& invocation, const HostedGraph* hosted, const
     for (const Request& request : decided.value_or(std::vector<Request>{}))
       text += concat("  ", describe_decision(request), '\n');
     for (const Request& request : thread.requests) text += render_request(invocation, request);
+    if (hosted != nullptr && !hosted->approval_hint.empty() &&
+        std::ranges::count(thread.requests, RequestKind::approval, &Request::kind) > 0)
+      text += concat("  ", hosted->approval_hint, '\n');
     const bool stopped_short =
         thread.status == Status::failed || thread.status == Status::cancelled || thread.status == Status::paused;
     if (stopped_short && thread.requests.empty())

@@ -14,7 +14,7 @@ namespace stepgraph::host {
 [[nodiscard]] std::string describe_decision(const Request& request);
 
 /// Prints where a thread stands and what to type next. `decided` is its audit trail, where that is wanted.
-void print_thread(const Invocation& invocation, const HostedGraph* hosted, const Result<Json>& thread,
+void print_thread(const Invocation& invocation, const detail::HostedGraph* hosted, const Result<Json>& thread,
                   const std::optional<std::vector<Request>>& decided = {});
 /// Whether what the request shows is a `Send`'s payload, and not a state.
 [[nodiscard]] bool is_for_a_send(const Request& request);

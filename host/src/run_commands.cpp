@@ -23,7 +23,7 @@ RunRecord earlier_settings(Database& database, const std::string& thread) {
 }
 
 /// Makes the call with the thread's settings, and keeps them as the server does until the thread has finished.
-Result<Json> call_with_settings(Invocation& invocation, const HostedGraph& hosted, const std::string& thread,
+Result<Json> call_with_settings(Invocation& invocation, const detail::HostedGraph& hosted, const std::string& thread,
                                 Action action, const EngineCall& call) {
   Database& database = invocation.database();
   const RunRecord earlier = earlier_settings(database, thread);
@@ -51,7 +51,7 @@ Result<Json> call_with_settings(Invocation& invocation, const HostedGraph& hoste
 }
 
 /// Prints the outcome of a call that runs a thread. A refusal, after which nothing is stored, is thrown on.
-ExitCode report(Invocation& invocation, const HostedGraph& hosted, const std::string& thread, Action action,
+ExitCode report(Invocation& invocation, const detail::HostedGraph& hosted, const std::string& thread, Action action,
                 const EngineCall& call) {
   try {
     print_thread(invocation, &hosted, call_with_settings(invocation, hosted, thread, action, call));
@@ -66,7 +66,7 @@ ExitCode report(Invocation& invocation, const HostedGraph& hosted, const std::st
   }
 }
 
-ExitCode recover(Invocation& invocation, const HostedGraph& hosted, const std::string& thread) {
+ExitCode recover(Invocation& invocation, const detail::HostedGraph& hosted, const std::string& thread) {
   return report(invocation, hosted, thread, Action::recover,
                 [&](const AnyGraph& graph, const RunOptions& options) { return graph.recover(thread, options); });
 }
@@ -95,7 +95,7 @@ ExitCode resume_all(Invocation& invocation) {
     invocation.print({}, [] { return "No thread is abandoned or past its time.\n"; });
   for (const std::string& thread : threads) {
     try {
-      const HostedGraph hosted = invocation.graph_of_thread(thread);
+      const detail::HostedGraph hosted = invocation.graph_of_thread(thread);
       if (hosted.run.stop.stop_requested()) return exit_failed;
       worst = std::max(worst, recover(invocation, hosted, thread));
     } catch (const Error& error) {
@@ -114,7 +114,7 @@ ExitCode run(Invocation& invocation) {
   Update<Json> input = graph.parse_input(read_input(graph, invocation.arguments(), input_flags(graph, run_flags()),
                                                     invocation.default_input(graph.name())));
   if (invocation.arguments().text("thread") == "") bad_usage("--thread needs a name");
-  HostedGraph hosted = invocation.stored_graph(graph.name());
+  detail::HostedGraph hosted = invocation.stored_graph(graph.name());
   hosted.run.thread = invocation.arguments().text("thread").value_or(detail::random_id());
   return report(invocation, hosted, hosted.run.thread, Action::input,
                 [&](const AnyGraph& stored, const RunOptions& options) {
@@ -127,7 +127,7 @@ ExitCode run(Invocation& invocation) {
 
 ExitCode approve(Invocation& invocation) {
   const Request request = find_request(invocation.database(), invocation.operand(0));
-  const HostedGraph hosted = invocation.graph_of_thread(request.thread);
+  const detail::HostedGraph hosted = invocation.graph_of_thread(request.thread);
   Decision decision = read_decision(invocation);
   const bool edits = invocation.arguments().has("set") && request.status == RequestStatus::open;
   const Json shown = edits ? read_shown(invocation.database(), request) : Json();
@@ -148,7 +148,7 @@ ExitCode approve(Invocation& invocation) {
 
 ExitCode reject(Invocation& invocation) {
   const Request request = find_request(invocation.database(), invocation.operand(0));
-  const HostedGraph hosted = invocation.graph_of_thread(request.thread);
+  const detail::HostedGraph hosted = invocation.graph_of_thread(request.thread);
   return report(invocation, hosted, request.thread, Action::reject,
                 [&](const AnyGraph& graph, const RunOptions& options) {
                   return graph.reject(request.id, read_decision(invocation), options);
@@ -157,7 +157,7 @@ ExitCode reject(Invocation& invocation) {
 
 ExitCode answer(Invocation& invocation) {
   const Request request = find_request(invocation.database(), invocation.operand(0));
-  const HostedGraph hosted = invocation.graph_of_thread(request.thread);
+  const detail::HostedGraph hosted = invocation.graph_of_thread(request.thread);
   const Json given =
       typed_or_quoted(invocation.operand(1), request.kind == RequestKind::question ? request.answer_schema : Json());
   return report(invocation, hosted, request.thread, Action::answer,

@@ -1,5 +1,5 @@
 #include <ranges>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 #include "commands.hpp"
 #include "graph_input.hpp"
@@ -37,7 +37,7 @@ std::string graph_usage(const AnyGraph& graph) {
 ExitCode list_graphs(Invocation& invocation) {
   JsonArray json;
   std::vector<std::string> texts;
-  for (const HostedGraph& hosted : invocation.graphs()) {
+  for (const detail::HostedGraph& hosted : invocation.graphs()) {
     const AnyGraph& graph = hosted.graph;
     json.push_back(JsonObject{{"name", graph.name()},
                               {"version", graph.version()},
@@ -119,7 +119,7 @@ ExitCode show(Invocation& invocation) {
   std::erase_if(decided, [](const Request& request) { return request.status == RequestStatus::open; });
 
   // A thread that no graph here can continue is still shown, as it was stored.
-  const HostedGraph* hosted = invocation.find_graph(find_thread(database, thread).graph);
+  const detail::HostedGraph* hosted = invocation.find_graph(find_thread(database, thread).graph);
   std::optional<Result<Json>> state;
   try {
     if (hosted != nullptr) state = invocation.graph_of_thread(thread).graph.get_state(thread);

@@ -1,6 +1,6 @@
 #include <cstring>
+#include <stepgraph/detail/log.hpp>
 #include <stepgraph/location.hpp>
-#include <stepgraph/log.hpp>
 #include <stepgraph/testing.hpp>
 
 #include "models/remote_model.hpp"

@@ -1,7 +1,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <stepgraph/config.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 namespace stepgraph {
 namespace {

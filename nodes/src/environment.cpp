@@ -2,8 +2,8 @@
 
 #include <boost/algorithm/string.hpp>
 #include <sstream>
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/environment.hpp>
-#include <stepgraph/typed_text.hpp>
 
 namespace stepgraph {
 

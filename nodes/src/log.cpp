@@ -1,10 +1,10 @@
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 namespace stepgraph::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "strict_schema.hpp"
 
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 namespace stepgraph::detail {
 namespace {

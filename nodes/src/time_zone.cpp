@@ -1,7 +1,7 @@
 #include <cctz/time_zone.h>
 
+#include <stepgraph/detail/time_zone.hpp>
 #include <stepgraph/error.hpp>
-#include <stepgraph/time_zone.hpp>
 
 namespace stepgraph {
 

@@ -1,8 +1,8 @@
 #include <boost/algorithm/string.hpp>
 #include <fstream>
 #include <sstream>
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/location.hpp>
-#include <stepgraph/typed_text.hpp>
 
 namespace stepgraph {
 namespace {
@@ -38,6 +38,10 @@ const Json& member(const Json& json, std::string_view key) {
 std::string text_member(const Json& json, std::string_view key) {
   const Json& found = member(json, key);
   return found.is_string() ? std::string(found.get_string()) : "";
+}
+
+std::string as_text(const Json& value) {
+  return value.is_string() ? std::string(value.get_string()) : dump_json(value);
 }
 
 const JsonArray& list_member(const Json& json, std::string_view key) {

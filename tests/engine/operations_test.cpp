@@ -75,9 +75,9 @@ STORE_TEST("pitfall G1: names full of SQL are only names") {
 }
 
 void check_store(sg::Store& store, const FakeClock& clock) {
-  const auto keys = [&](const sg::Namespace& prefix, const sg::Search& search) {
+  const auto keys = [&](const sg::Namespace& prefix, const sg::StoreQuery& search) {
     Strings found;
-    for (const sg::Item& item : store.search(prefix, search)) found.push_back(item.key);
+    for (const sg::StoreItem& item : store.search(prefix, search)) found.push_back(item.key);
     return found;
   };
   store.put({"users", "u1"}, "tea", sg::JsonObject{{"score", 5}, {"about", {{"kind", "drink"}}}});
@@ -95,7 +95,7 @@ void check_store(sg::Store& store, const FakeClock& clock) {
   clock.advance(1h);
   CHECK(!store.get({"users", "u10"}, "熱"));
   store.put({"users", "u1"}, "tea", 0.1);
-  const sg::Item item = store.get({"users", "u1"}, "tea").value();
+  const sg::StoreItem item = store.get({"users", "u1"}, "tea").value();
   CHECK((item.value == 0.1 && item.updated_at - item.created_at == 1h && item.space == sg::Namespace{"users", "u1"}));
   store.erase({"users", "u1"}, "tea");
   CHECK(keys({}, {}) == Strings{"cake"});

@@ -1,6 +1,6 @@
 // Reads a cell as a date, a time and an amount. What is read must come back the same from its own spelling.
 
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 #include "../../graphs/src/files/dates.hpp"
 #include "../../graphs/src/files/numbers.hpp"

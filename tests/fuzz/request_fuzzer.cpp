@@ -53,9 +53,10 @@ sg::host::ServedGraphs graphs_on(const std::shared_ptr<sg::Database>& database) 
         .untyped();
   };
   sg::host::ServedGraphs graphs;
-  graphs.try_emplace(
-      "chat", sg::HostedGraph{with_pauses({}, {}).with_storage(database, database->store()), {}, {}, {}, with_pauses},
-      sg::JsonObject{});
+  graphs.try_emplace("chat",
+                     sg::detail::HostedGraph{
+                         with_pauses({}, {}).with_storage(database, database->store()), {}, {}, {}, {}, with_pauses},
+                     sg::JsonObject{});
   return graphs;
 }
 

@@ -1,7 +1,7 @@
 // Real exports, read where they lie and run through the command line. The scores are printed for the docs.
 
 #include <set>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 #include "shop.hpp"
 

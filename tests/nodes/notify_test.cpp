@@ -1,5 +1,5 @@
+#include <stepgraph/detail/text.hpp>
 #include <stepgraph/notify.hpp>
-#include <stepgraph/text.hpp>
 
 #include "support/mock_server.hpp"
 

@@ -146,7 +146,7 @@ TEST_CASE("sandboxed code does not outlive its limits") {
   const TempDir folder;
   const sg::Sandbox sandbox{.folder = folder.path(),
                             .writable = true,
-                            .time = 1s,
+                            .timeout = 1s,
                             .memory_bytes = 100 << 20,
                             .file_bytes = 1 << 20,
                             .processes = 8};
@@ -154,22 +154,22 @@ TEST_CASE("sandboxed code does not outlive its limits") {
       "import os, time\nif os.fork() == 0:\n  os.setsid()\n  while True: open('beat', 'a').write('.'); "
       "time.sleep(0.005)\n";
   for (const auto& [rest, limit] :
-       {std::pair("time.sleep(99)", sg::Limit::time), std::pair("time.sleep(0.1)", sg::Limit::none)}) {
+       {std::pair("time.sleep(99)", sg::SandboxLimit::time), std::pair("time.sleep(0.1)", sg::SandboxLimit::none)}) {
     CHECK(sg::run_code(sandbox, daemon + rest).stopped_by == limit);
     const std::string beats = read_file(folder / "beat");
     std::this_thread::sleep_for(100ms);
     CHECK((!beats.empty() && read_file(folder / "beat") == beats));
   }
   sg::Sandbox patient = sandbox;
-  patient.time = 60s;
+  patient.timeout = 60s;
   const std::string forks = "import os, time\nfor _ in range({}):\n  if os.fork() == 0: break\n";
   const auto in_children = [&](const char* count, const char* code) {
     return std::string(forks).replace(forks.find("{}"), 2, count) + code;
   };
-  CHECK(sg::run_code(patient, "while True: print('x')").stopped_by == sg::Limit::output);
-  CHECK(sg::run_code(patient, in_children("12", "time.sleep(99)")).stopped_by == sg::Limit::processes);
+  CHECK(sg::run_code(patient, "while True: print('x')").stopped_by == sg::SandboxLimit::output);
+  CHECK(sg::run_code(patient, in_children("12", "time.sleep(99)")).stopped_by == sg::SandboxLimit::processes);
   CHECK(sg::run_code(patient, in_children("3", "x = b'x' * (50 << 20); time.sleep(99)")).stopped_by ==
-        sg::Limit::memory);
+        sg::SandboxLimit::memory);
   CHECK(contains(sg::run_code(patient, "x = b'x' * (200 << 20)").output, "MemoryError"));
   CHECK(contains(sg::run_code(patient, "open('big', 'w').write('x' * (2 << 20))").output, "too large"));
 }

@@ -1,8 +1,8 @@
 // The graphs that the server's checks drive. None of them uses a model.
 
 #include <fstream>
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/host.hpp>
-#include <stepgraph/typed_text.hpp>
 
 namespace sg = stepgraph;
 
@@ -134,7 +134,7 @@ BOOST_DESCRIBE_STRUCT(Memo, (), (user, note, previous))
 auto memo() {
   const auto swap = [](const Memo& state, sg::Context& context) {
     const sg::Namespace space{"memo", state.user.value_or("")};
-    const std::optional<sg::Item> old = context.store().get(space, "note");
+    const std::optional<sg::StoreItem> old = context.store().get(space, "note");
     context.store().put(space, "note", sg::JsonObject{{"text", sg::to_json(state.note)}});
     return sg::update(&Memo::previous, old ? sg::member(old->value, "text") : sg::Json());
   };

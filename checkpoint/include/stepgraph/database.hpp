@@ -14,7 +14,7 @@ class Database : public Checkpointer {
   /// The long-term store in the same database.
   [[nodiscard]] virtual std::shared_ptr<Store> store(Clock clock = system_time) = 0;
 
-  // For the server.
+  // For the server, and not for users.
 
   struct Work {
     std::string thread;

@@ -8,7 +8,7 @@ namespace stepgraph {
 /// Like a folder path: `{"users", "u17"}`. Labels are not empty and hold no control characters.
 using Namespace = std::vector<std::string>;
 
-struct Item {
+struct StoreItem {
   Namespace space{};
   std::string key{};
   Json value{};
@@ -16,9 +16,9 @@ struct Item {
   Time updated_at{};
   std::optional<Time> expires_at{};
 };
-BOOST_DESCRIBE_STRUCT(Item, (), (space, key, value, created_at, updated_at, expires_at))
+BOOST_DESCRIBE_STRUCT(StoreItem, (), (space, key, value, created_at, updated_at, expires_at))
 
-struct Search {
+struct StoreQuery {
   /// Members that a value must have: `{"kind": "note", "score": {"$gte": 3}}`. Nested objects match member by
   /// member. The operators are `$eq`, `$ne`, `$gt`, `$gte`, `$lt` and `$lte`.
   JsonObject filter{};
@@ -32,13 +32,13 @@ class Store {
   explicit Store(Clock clock) : clock_(std::move(clock)) {}
   virtual ~Store() = default;
 
-  [[nodiscard]] std::optional<Item> get(const Namespace& space, const std::string& key);
+  [[nodiscard]] std::optional<StoreItem> get(const Namespace& space, const std::string& key);
   /// Adds or replaces an item. After `time_to_live` it is gone.
   void put(const Namespace& space, const std::string& key, const Json& value,
            std::optional<Duration> time_to_live = {});
   void erase(const Namespace& space, const std::string& key);
   /// The matching items in `prefix` and below it, by namespace and then key.
-  [[nodiscard]] std::vector<Item> search(const Namespace& prefix, const Search& search = {});
+  [[nodiscard]] std::vector<StoreItem> search(const Namespace& prefix, const StoreQuery& search = {});
   /// The namespaces in use at `prefix` and below it, cut to `max_depth` labels.
   [[nodiscard]] std::vector<Namespace> namespaces(const Namespace& prefix = {}, std::size_t max_depth = SIZE_MAX);
 
@@ -51,7 +51,7 @@ class Store {
     Time updated_at;
     std::optional<Time> expires_at;
 
-    [[nodiscard]] Item item() const;
+    [[nodiscard]] StoreItem item() const;
   };
 
   /// Removes the rows that expired by `row.updated_at`, then adds `row`. A replaced row keeps its `created_at`.

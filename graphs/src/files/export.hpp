@@ -1,7 +1,7 @@
 #pragma once
 
+#include <stepgraph/detail/time_zone.hpp>
 #include <stepgraph/intake.hpp>
-#include <stepgraph/time_zone.hpp>
 
 #include "../say.hpp"
 

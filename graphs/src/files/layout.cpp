@@ -1,6 +1,6 @@
 #include "layout.hpp"
 
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 #include "rows.hpp"
 #include "words.hpp"

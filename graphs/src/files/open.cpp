@@ -4,7 +4,7 @@
 
 #include <ranges>
 #include <set>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 #include "decoded_file.hpp"
 #include "words.hpp"

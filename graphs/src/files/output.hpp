@@ -1,7 +1,7 @@
 #pragma once
 
+#include <stepgraph/detail/text.hpp>
 #include <stepgraph/shop_state.hpp>
-#include <stepgraph/text.hpp>
 
 namespace stepgraph::shop {
 

@@ -1,7 +1,7 @@
 #include "table.hpp"
 
 #include <boost/algorithm/string/split.hpp>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 namespace stepgraph::shop {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 #include <variant>
 
 #include "../say.hpp"

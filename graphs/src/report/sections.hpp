@@ -12,6 +12,8 @@ namespace stepgraph::shop {
 /// Those of them that a run with no daily report must tell too: stale files, and proposals that still wait.
 [[nodiscard]] std::vector<std::string> reminders(const State& state);
 
+/// Its lines, units and cost, in a sentence or three.
+[[nodiscard]] std::string proposal_totals(const State& state);
 [[nodiscard]] std::string describe(const Anomaly& anomaly, const Say& say);
 /// The SKU, and its title if it has one.
 [[nodiscard]] std::string product_name(const std::string& sku, const std::string& title);

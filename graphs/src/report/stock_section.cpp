@@ -68,9 +68,6 @@ void add_proposal(Document& document, const State& state) {
                  say("Why", "根拠")}},
                {},
                SIZE_MAX};
-  std::int64_t units = 0;
-  std::int64_t costed = 0;
-  Decimal total;
   for (const OrderLine& line : state.proposal) {
     const Forecast* forecast = forecasts[line.sku];
     const std::optional<Decimal> cost = read_number(line.unit_cost).first;
@@ -80,6 +77,26 @@ void add_proposal(Document& document, const State& state) {
                          forecast != nullptr ? change(1 + forecast->trend, 1) : "",
                          cost ? grouped((*cost * line.quantity).text(decimals_of(state.currency))) : "", line.reason});
     grid.severities.push_back(line.severity);
+  }
+  if (std::ranges::all_of(state.proposal, [](const OrderLine& line) { return !read_number(line.unit_cost).first; })) {
+    for (auto& row : grid.rows) row.erase(row.end() - 2);
+  }
+  document.parts.emplace_back(D::Heading{state.order_file.empty()
+                                             ? say("Restock proposal, most urgent first", "発注案（緊急度順）")
+                                             : say("Approved order", "承認済みの発注")});
+  document.parts.emplace_back(std::move(grid));
+  document.parts.emplace_back(D::Paragraph{proposal_totals(state)});
+}
+
+}  // namespace
+
+std::string proposal_totals(const State& state) {
+  const Say say{state.language};
+  std::int64_t units = 0;
+  std::int64_t costed = 0;
+  Decimal total;
+  for (const OrderLine& line : state.proposal) {
+    const std::optional<Decimal> cost = read_number(line.unit_cost).first;
     units += line.quantity;
     costed += cost ? 1 : 0;
     total += cost.value_or(Decimal{}) * line.quantity;
@@ -92,17 +109,9 @@ void add_proposal(Document& document, const State& state) {
     sum += costed < std::ssize(state.proposal)
                ? say(", of the {} lines that have one.", "（原価のある {} 行分）", grouped(costed))
                : say(".", "");
-  } else {
-    for (auto& row : grid.rows) row.erase(row.end() - 2);
   }
-  document.parts.emplace_back(D::Heading{state.order_file.empty()
-                                             ? say("Restock proposal, most urgent first", "発注案（緊急度順）")
-                                             : say("Approved order", "承認済みの発注")});
-  document.parts.emplace_back(std::move(grid));
-  document.parts.emplace_back(D::Paragraph{std::move(sum)});
+  return sum;
 }
-
-}  // namespace
 
 void add_stock(Document& document, const State& state) {
   if (!state.stock) return;

@@ -2,7 +2,7 @@
 
 #include <boost/locale/encoding_utf.hpp>
 #include <stepgraph/detail/sort.hpp>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 #include "../files/words.hpp"
 

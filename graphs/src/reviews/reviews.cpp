@@ -5,7 +5,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <ranges>
 #include <stepgraph/detail/sort.hpp>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 #include "../files/table.hpp"
 #include "../memory.hpp"

@@ -1,8 +1,8 @@
 #include "orders.hpp"
 
 #include <set>
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/operations.hpp>
-#include <stepgraph/typed_text.hpp>
 
 #include "../files/numbers.hpp"
 #include "../files/output.hpp"
@@ -73,7 +73,7 @@ std::vector<OpenOrder> find_open_orders(const Reading& reading, Date as_of) {
 
 std::vector<std::string> strike_ordered(State& state, Store& store, std::string_view key) {
   std::set<std::string> ordered;
-  for (const Item& item : store.search(space_of(state, Memory::orders), {.limit = SIZE_MAX})) {
+  for (const StoreItem& item : store.search(space_of(state, Memory::orders), {.limit = SIZE_MAX})) {
     const auto order = from_json<PlacedOrder>(item.value);
     for (const OpenOrder& line : order.lines) {
       if (item.key != key && line.due >= state.as_of) ordered.insert(line.sku);

@@ -8,8 +8,10 @@ namespace stepgraph {
 
 template <class S>
 struct HostOptions {
-  /// What people read in place of the raw state, after a run and before they decide.
+  /// What people read in place of the raw state, after a run and before they decide. Notices give its first paragraph.
   std::function<std::string(const S&)> summary{};
+  /// What the command line says below an approval, such as how to edit it.
+  std::string approval_hint{};
   /// The checkpointer and store are replaced by the database that `--db` names.
   CompileOptions compile{};
   /// For every run: its context, limits and listener.
@@ -18,14 +20,17 @@ struct HostOptions {
   std::vector<Scorer> scorers{};
 };
 
+namespace detail {
 struct HostedGraph {
   AnyGraph graph;
   std::function<std::string(const Json& values)> summary;
+  std::string approval_hint;
   RunOptions run;
   std::vector<Scorer> scorers;
   /// The graph compiled again, with these pauses before and after nodes besides its own.
   std::function<AnyGraph(const std::vector<std::string>&, const std::vector<std::string>&)> with_pauses;
 };
+}  // namespace detail
 
 /// The `stepgraph` command line and server, for any graphs.
 class Host {
@@ -47,7 +52,8 @@ class Host {
         return graph.compile(std::move(compile)).untyped();
       };
       const std::vector<std::string> none;
-      HostedGraph hosted{with_pauses(none, none), {}, options.run, options.scorers, with_pauses};
+      detail::HostedGraph hosted{with_pauses(none, none), {},         options.approval_hint, options.run,
+                                 options.scorers,         with_pauses};
       if (options.summary)
         hosted.summary = [summary = options.summary](const Json& values) { return summary(from_json<S>(values)); };
       return hosted;
@@ -65,9 +71,9 @@ class Host {
   [[nodiscard]] int main(int argc, const char* const* argv) const;
 
  private:
-  [[nodiscard]] std::vector<HostedGraph> build_graphs(const Config& config) const;
+  [[nodiscard]] std::vector<detail::HostedGraph> build_graphs(const Config& config) const;
 
-  std::vector<std::function<HostedGraph(const Config&)>> builders_;
+  std::vector<std::function<detail::HostedGraph(const Config&)>> builders_;
   std::string starter_config_;
 };
 

@@ -1,8 +1,8 @@
 #include "announcer.hpp"
 
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
+#include <stepgraph/detail/text.hpp>
 #include <stepgraph/notify.hpp>
-#include <stepgraph/text.hpp>
 
 #include "requests.hpp"
 

@@ -1,6 +1,6 @@
 #include "crons.hpp"
 
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
 
 #include "announcer.hpp"
 #include "assistants.hpp"
@@ -243,7 +243,7 @@ std::string try_input(const ServedGraph& served, const std::string& schedule, co
   };
   try {
     const AnyGraph apart = served.hosted.graph.with_storage(memory_checkpointer(), memory_store());
-    apart.invoke(served.update_from(served.defaults_for(schedule), [] { return Json(); }), options);
+    apart.invoke(apart.parse_input(served.defaults_for(schedule)), options);
   } catch (const std::exception& error) {
     if (!was_accepted && !stop.stop_requested()) return error.what();
   }

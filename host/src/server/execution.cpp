@@ -1,6 +1,6 @@
 #include "execution.hpp"
 
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
 #include <stepgraph/operations.hpp>
 
 #include "announcer.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/thread.hpp>
-#include <stepgraph/typed_text.hpp>
 
 // The members of a request's body, and ids as the API spells them. Every fault is `Errc::invalid_input`.
 

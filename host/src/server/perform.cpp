@@ -120,12 +120,13 @@ Result<Json> call_engine(const ServedGraph& served, const AnyGraph& graph, const
 
 }  // namespace
 
-AnyGraph graph_for(const HostedGraph& hosted, const std::shared_ptr<Checkpointer>& storage, const Order& order) {
+AnyGraph graph_for(const detail::HostedGraph& hosted, const std::shared_ptr<Checkpointer>& storage,
+                   const Order& order) {
   if (!order.adds_pauses()) return hosted.graph.with_storage(storage);
   return hosted.with_pauses(order.interrupt_before, order.interrupt_after).with_storage(storage, hosted.graph.store());
 }
 
-RunOptions options_for(const HostedGraph& hosted, const Order& order) {
+RunOptions options_for(const detail::HostedGraph& hosted, const Order& order) {
   RunOptions options = hosted.run;
   options.configurable = order.configurable_over(options.configurable);
   options.recursion_limit = order.recursion_limit.value_or(options.recursion_limit);
@@ -134,7 +135,7 @@ RunOptions options_for(const HostedGraph& hosted, const Order& order) {
 
 Result<Json> perform(const ServedGraph& served, const std::shared_ptr<Checkpointer>& storage, const std::string& thread,
                      const Order& order, const std::stop_token& stop, const Audience& audience) {
-  const HostedGraph& hosted = served.hosted;
+  const detail::HostedGraph& hosted = served.hosted;
   const AnyGraph graph = graph_for(hosted, storage, order);
   RunOptions options = options_for(hosted, order);
   options.thread = thread;

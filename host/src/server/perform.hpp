@@ -12,10 +12,10 @@ struct Audience {
 };
 
 /// The graph on `storage`, with the order's added pauses.
-[[nodiscard]] AnyGraph graph_for(const HostedGraph& hosted, const std::shared_ptr<Checkpointer>& storage,
+[[nodiscard]] AnyGraph graph_for(const detail::HostedGraph& hosted, const std::shared_ptr<Checkpointer>& storage,
                                  const Order& order);
 /// The graph's own, with the order's `configurable` and limit.
-[[nodiscard]] RunOptions options_for(const HostedGraph& hosted, const Order& order);
+[[nodiscard]] RunOptions options_for(const detail::HostedGraph& hosted, const Order& order);
 
 /// Carries out an order on a thread of `storage`, and tells the audience, if there is one. Throws what the engine does.
 Result<Json> perform(const ServedGraph& served, const std::shared_ptr<Checkpointer>& storage, const std::string& thread,

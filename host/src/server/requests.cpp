@@ -1,9 +1,9 @@
 #include "requests.hpp"
 
 #include <boost/algorithm/string/trim.hpp>
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
+#include <stepgraph/detail/text.hpp>
 #include <stepgraph/operations.hpp>
-#include <stepgraph/text.hpp>
 
 #include "../render.hpp"
 #include "assistants.hpp"
@@ -28,15 +28,12 @@ const ServedGraph* graph_gated_by(const Service& service, const Request& request
   return served != nullptr && request.graph_version == served->hosted.graph.version() ? served : nullptr;
 }
 
-/// Empty if there is none. A last line that tells how to edit with `--set` is for the command line, and is left out.
+/// Empty if there is none.
 std::string summary_of(const Service& service, const Request& request) {
   const ServedGraph* served = graph_gated_by(service, request);
   if (served == nullptr || !served->hosted.summary || !request.shown.is_null()) return {};
   try {
-    std::string text = boost::trim_right_copy(served->hosted.summary(read_shown(*service.database, request)));
-    if (const std::size_t last_line = text.rfind('\n'); text.find(" --set /", last_line) != std::string::npos)
-      text.erase(last_line);
-    return valid_utf8(text);
+    return valid_utf8(boost::trim_right_copy(served->hosted.summary(read_shown(*service.database, request))));
   } catch (const std::exception& error) {  // The request must still be listed, announced and decided.
     detail::log(LogLevel::warning, concat("request ", request.id, " has no summary: ", error.what()));
     return {};

@@ -15,7 +15,8 @@ std::vector<std::string> read_modes(const Json& body) {
   std::vector<std::string> modes = list_field(body, "stream_mode");
   for (const std::string& mode : modes) {
     if (std::ranges::find(known, mode) == known.end())
-      invalid(concat("there is no stream mode ", quote(mode), "; use values, updates, custom or messages-tuple"));
+      invalid(
+          concat("there is no stream mode ", quote(mode), "; use values, updates, custom, messages or messages-tuple"));
   }
   if (modes.empty()) modes.emplace_back("values");
   return modes;

@@ -1,6 +1,6 @@
 #include "run_queue.hpp"
 
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
 
 #include "fields.hpp"
 #include "http.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <bitset>
-#include <stepgraph/time_zone.hpp>
+#include <stepgraph/detail/time_zone.hpp>
 
 namespace stepgraph::host {
 

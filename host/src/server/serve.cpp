@@ -1,7 +1,7 @@
 #include <malloc.h>
 
 #include <iostream>
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
 #include <stepgraph/notify.hpp>
 
 #include "../commands.hpp"
@@ -62,7 +62,7 @@ class Timekeeper {
 
 ServedGraphs served_graphs(Invocation& invocation) {
   ServedGraphs graphs;
-  for (const HostedGraph& hosted : invocation.graphs()) {
+  for (const detail::HostedGraph& hosted : invocation.graphs()) {
     const std::string& name = hosted.graph.name();
     JsonObject defaults = invocation.default_input(name);
     // Left to itself, a graph would write in the server's working folder.

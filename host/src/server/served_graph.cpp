@@ -80,7 +80,7 @@ Json show_message(const Json& stored) {
   return shown;
 }
 
-ServedGraph::ServedGraph(HostedGraph given, JsonObject defaults)
+ServedGraph::ServedGraph(detail::HostedGraph given, JsonObject defaults)
     : hosted(std::move(given)),
       default_input(std::move(defaults)),
       outline(hosted.graph.outline()),

@@ -6,7 +6,7 @@ namespace stepgraph::host {
 
 /// A graph, and how its state is spelled in LangGraph's API.
 struct ServedGraph {
-  ServedGraph(HostedGraph given, JsonObject defaults);
+  ServedGraph(detail::HostedGraph given, JsonObject defaults);
 
   /// The values as the API shows them: empty optionals are absent, and messages are LangChain's.
   [[nodiscard]] Json show(Json values) const;
@@ -17,7 +17,7 @@ struct ServedGraph {
   /// Null if there is no node at this path.
   [[nodiscard]] const Outline* node_at(std::string_view path) const;
 
-  HostedGraph hosted;
+  detail::HostedGraph hosted;
   JsonObject default_input;
   std::map<std::string, JsonObject> scheduled_input;
   Outline outline;

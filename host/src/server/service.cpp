@@ -1,7 +1,7 @@
 #include "service.hpp"
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
 #include <stepgraph/operations.hpp>
 
 namespace stepgraph::host {

@@ -12,7 +12,7 @@ Namespace read_namespace(const Json& body, std::string_view key) {
   return space;
 }
 
-Json show(const Item& item) {
+Json show(const StoreItem& item) {
   return JsonObject{{"namespace", to_json(item.space)},
                     {"key", item.key},
                     {"value", item.value},
@@ -32,7 +32,7 @@ void put(Call& call) {
 void get(Call& call) {
   Namespace space;
   boost::split(space, call.query("namespace"), [](char c) { return c == '.'; });
-  const std::optional<Item> item = call.service.store->get(space, call.query("key"));
+  const std::optional<StoreItem> item = call.service.store->get(space, call.query("key"));
   call.reply(item ? show(*item) : Json());
 }
 
@@ -45,8 +45,9 @@ void search_items(Call& call) {
   if (!field<std::string>(call.body, "query").empty()) invalid("search by meaning is not served; use filter");
   const Window window(call.body);
   JsonArray items;
-  for (const Item& item : call.service.store->search(read_namespace(call.body, "namespace_prefix"),
-                                                     {object_field(call.body, "filter"), window.limit, window.offset}))
+  for (const StoreItem& item :
+       call.service.store->search(read_namespace(call.body, "namespace_prefix"),
+                                  {object_field(call.body, "filter"), window.limit, window.offset}))
     items.push_back(show(item));
   call.reply(JsonObject{{"items", std::move(items)}});
 }

@@ -17,13 +17,13 @@ struct ToolCall {
 BOOST_DESCRIBE_STRUCT(ToolCall, (), (id, name, arguments))
 
 /// An assistant turn as its provider sent it, with any reasoning and signatures, to be sent back unchanged.
-struct Payload {
+struct ProviderTurn {
   std::string provider{};
   Json content{};
   std::uint32_t prefix = 0;  ///< A checksum of what came before it, to which thinking blocks are bound.
-  bool operator==(const Payload&) const = default;
+  bool operator==(const ProviderTurn&) const = default;
 };
-BOOST_DESCRIBE_STRUCT(Payload, (), (provider, content, prefix))
+BOOST_DESCRIBE_STRUCT(ProviderTurn, (), (provider, content, prefix))
 
 struct Message {
   Role role = Role::user;
@@ -33,7 +33,7 @@ struct Message {
   std::string tool_call_id{};  ///< The call that a tool's result answers.
   bool is_error = false;
   /// Ignored once `text` or `tool_calls` has been edited so that they disagree.
-  std::optional<Payload> payload{};
+  std::optional<ProviderTurn> payload{};
   /// Given when it joins `Messages`, if it has none. There, a write with a known id replaces that message, or with
   /// `remove` deletes it.
   std::string id{};

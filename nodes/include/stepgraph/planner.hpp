@@ -14,17 +14,17 @@ struct PlanStep {
 };
 BOOST_DESCRIBE_STRUCT(PlanStep, (), (id, tool, arguments, after))
 
-struct StepResult {
+struct PlanStepResult {
   std::string tool{};
   std::string text{};
   bool is_error = false;
 };
-BOOST_DESCRIBE_STRUCT(StepResult, (), (tool, text, is_error))
+BOOST_DESCRIBE_STRUCT(PlanStepResult, (), (tool, text, is_error))
 
 struct PlannerState {
   std::string task;
   std::vector<PlanStep> plan;
-  Merge<std::string, StepResult> results;  ///< By step, over all plans.
+  Merge<std::string, PlanStepResult> results;  ///< By step, over all plans.
   int plans = 0;
   std::string problem;  ///< Why the last plan was given up. If that remains at the end, there is no answer.
   std::string answer;

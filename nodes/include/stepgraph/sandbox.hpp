@@ -10,22 +10,22 @@ struct Sandbox {
   std::vector<std::string> interpreter{"python3", "-I"};  ///< From /usr/bin. The code's file is its last argument.
   std::filesystem::path folder{};                         ///< The working folder, /work. Without one it is empty.
   bool writable = false;                                  ///< Whether the code may change `folder`.
-  Duration time = std::chrono::seconds(20);
+  Duration timeout = std::chrono::seconds(20);
   std::size_t memory_bytes = std::size_t{512} << 20U;  ///< Of all its processes together.
   std::size_t file_bytes = std::size_t{64} << 20U;     ///< Of each file, and of /tmp.
   std::size_t output_bytes = std::size_t{64} << 10U;
   int processes = 64;
 };
 
-enum class Limit { none, time, memory, output, processes };
-BOOST_DESCRIBE_ENUM(Limit, none, time, memory, output, processes)
+enum class SandboxLimit { none, time, memory, output, processes };
+BOOST_DESCRIBE_ENUM(SandboxLimit, none, time, memory, output, processes)
 
 struct CodeResult {
   int exit_code = 0;
   std::string output{};  ///< Standard output and error, as they came.
-  Limit stopped_by = Limit::none;
+  SandboxLimit stopped_by = SandboxLimit::none;
 
-  [[nodiscard]] bool ok() const { return exit_code == 0 && stopped_by == Limit::none; }
+  [[nodiscard]] bool ok() const { return exit_code == 0 && stopped_by == SandboxLimit::none; }
   /// The output and, unless it is ok, how it ended.
   [[nodiscard]] std::string report() const;
 };

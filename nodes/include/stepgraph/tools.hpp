@@ -14,7 +14,7 @@ enum class FileAccess { read, write_with_approval, write };
 
 struct SqlLimits {
   std::size_t rows = 200;
-  Duration time = std::chrono::seconds(10);
+  Duration timeout = std::chrono::seconds(10);
 };
 
 /// One SELECT on a SQLite file, as `{"columns", "rows", "truncated"}`. Throws for any statement that could write,

@@ -1,6 +1,6 @@
 #include "history.hpp"
 
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 #include "../models/pricing.hpp"
 

@@ -1,6 +1,6 @@
 #include <ranges>
 #include <stepgraph/detail/toolbox.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 #include "history.hpp"
 

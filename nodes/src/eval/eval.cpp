@@ -2,7 +2,7 @@
 #include <fstream>
 #include <set>
 #include <sstream>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 #include "score.hpp"
 

@@ -2,8 +2,8 @@
 #include <stepgraph/detail/sort.hpp>
 
 #include <set>
+#include <stepgraph/detail/text.hpp>
 #include <stepgraph/eval.hpp>
-#include <stepgraph/text.hpp>
 
 namespace stepgraph {
 namespace {

@@ -1,9 +1,9 @@
 #include "score.hpp"
 
+#include <stepgraph/detail/text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/judge.hpp>
 #include <stepgraph/operations.hpp>
-#include <stepgraph/text.hpp>
-#include <stepgraph/typed_text.hpp>
 
 namespace stepgraph::detail {
 namespace {
@@ -25,10 +25,6 @@ bool matches(const Json& value, const Json& expected) {
     return value == expected;
   return std::abs(value.to_number<double>() - expected.to_number<double>()) <=
          1e-9 * std::abs(expected.to_number<double>());
-}
-
-std::string as_text(const Json& value) {
-  return value.is_string() ? std::string(value.get_string()) : dump_json(value);
 }
 
 JsonObject expected_fields(const EvalCase& given) {

@@ -4,7 +4,7 @@
 #include <random>
 #include <stepgraph/error.hpp>
 
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
 #include "connection.hpp"
 
 namespace stepgraph {

@@ -1,6 +1,6 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <mutex>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 #include "../http/events.hpp"
 #include "transport.hpp"

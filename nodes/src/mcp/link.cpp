@@ -23,8 +23,7 @@ std::string header_value(const std::string& text) {
 /// The arguments that a tool's schema wants repeated as headers.
 void add_argument_headers(Headers& headers, const Json& schema, const Json& value) {
   if (const std::string name = text_member(schema, "x-mcp-header"); !name.empty() && !value.is_null()) {
-    headers.emplace_back("Mcp-Param-" + name,
-                         header_value(value.is_string() ? std::string(value.get_string()) : dump_json(value)));
+    headers.emplace_back("Mcp-Param-" + name, header_value(as_text(value)));
   }
   if (!value.is_object()) return;
   for (const auto& [key, inner] : value.get_object())

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/mcp.hpp>
-#include <stepgraph/typed_text.hpp>
 
 namespace stepgraph::detail {
 

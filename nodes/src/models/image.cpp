@@ -1,7 +1,7 @@
 #include "image.hpp"
 
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/message.hpp>
-#include <stepgraph/typed_text.hpp>
 
 #include "../http/route.hpp"
 

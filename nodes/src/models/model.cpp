@@ -2,7 +2,7 @@
 #include <boost/crc.hpp>
 #include <set>
 #include <stepgraph/detail/engine.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 #include "../strict_schema.hpp"
 #include "pricing.hpp"
 

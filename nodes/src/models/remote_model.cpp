@@ -1,6 +1,6 @@
 #include "remote_model.hpp"
 
-#include <stepgraph/log.hpp>
+#include <stepgraph/detail/log.hpp>
 #include "../http/events.hpp"
 #include "batches.hpp"
 

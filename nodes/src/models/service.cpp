@@ -1,7 +1,7 @@
 #include "service.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 namespace stepgraph::detail {
 namespace {

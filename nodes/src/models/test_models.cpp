@@ -1,8 +1,8 @@
 #include <fstream>
 #include <mutex>
 #include <sstream>
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/testing.hpp>
-#include <stepgraph/typed_text.hpp>
 
 #include "pricing.hpp"
 

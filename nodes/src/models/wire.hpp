@@ -1,7 +1,7 @@
 #pragma once
 
 #include <stepgraph/config.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 namespace stepgraph::detail {
 
@@ -19,7 +19,7 @@ struct WireSettings {
 
 struct WireRequest {
   JsonObject body;
-  std::uint32_t prefix = 0;  ///< For the reply's `Payload`.
+  std::uint32_t prefix = 0;  ///< For the reply's `ProviderTurn`.
 };
 
 /// Builds, from a stream's events, the reply that would have come unstreamed.

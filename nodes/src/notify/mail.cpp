@@ -1,7 +1,7 @@
 #include <curl/curl.h>
 
-#include <stepgraph/text.hpp>
-#include <stepgraph/time_zone.hpp>
+#include <stepgraph/detail/text.hpp>
+#include <stepgraph/detail/time_zone.hpp>
 
 #include "../http/route.hpp"
 #include "channels.hpp"

@@ -1,6 +1,6 @@
 #include <boost/algorithm/string/replace.hpp>
-#include <stepgraph/text.hpp>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 #include "channels.hpp"
 

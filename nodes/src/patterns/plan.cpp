@@ -1,7 +1,7 @@
 #include "plan.hpp"
 
 #include <set>
-#include <stepgraph/typed_text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 namespace stepgraph::detail {
 namespace {
@@ -21,8 +21,7 @@ Json substitute(const PlanStep& step, const Lookup& look_up) {
                          const std::size_t slash = std::min(reference.find('/'), reference.size());
                          Json value = look_up(reference.substr(0, slash), reference.substr(slash));
                          if (open == 0 && close + 1 == text.size()) return value;
-                         filled += concat(text.substr(at, open - at),
-                                          value.is_string() ? std::string(value.get_string()) : dump_json(value));
+                         filled += concat(text.substr(at, open - at), as_text(value));
                          at = close + 1;
                        }
                      });
@@ -45,7 +44,7 @@ std::string check_names(const PlanStep& step, const Toolbox& tools) {
   return {};
 }
 
-std::string check_step(const PlanStep& step, const std::set<std::string>& earlier, const StepResults& results,
+std::string check_step(const PlanStep& step, const std::set<std::string>& earlier, const PlanStepResults& results,
                        const Toolbox& tools) {
   if (step.id.empty() || step.id.find_first_of("/}") != std::string::npos || earlier.contains(step.id) ||
       results.contains(step.id))
@@ -72,7 +71,7 @@ std::vector<std::string> needs_of(const PlanStep& step) {
   return needs;
 }
 
-Json resolve_arguments(const PlanStep& step, const StepResults& results) {
+Json resolve_arguments(const PlanStep& step, const PlanStepResults& results) {
   return substitute(step, [&](const std::string& id, const std::string& pointer) {
     const Json whole = typed_value(results.at(id).text, {});
     boost::system::error_code absent;
@@ -83,7 +82,7 @@ Json resolve_arguments(const PlanStep& step, const StepResults& results) {
   });
 }
 
-std::string check_plan(std::span<const PlanStep> plan, const StepResults& results, const Toolbox& tools) {
+std::string check_plan(std::span<const PlanStep> plan, const PlanStepResults& results, const Toolbox& tools) {
   std::set<std::string> earlier;
   std::string problems;
   for (const PlanStep& step : plan) {

@@ -6,13 +6,14 @@
 
 namespace stepgraph::detail {
 
-using StepResults = std::map<std::string, StepResult>;
+using PlanStepResults = std::map<std::string, PlanStepResult>;
 
 /// What is wrong with the plan, for the model. Empty if it can run.
-[[nodiscard]] std::string check_plan(std::span<const PlanStep> plan, const StepResults& results, const Toolbox& tools);
+[[nodiscard]] std::string check_plan(std::span<const PlanStep> plan, const PlanStepResults& results,
+                                     const Toolbox& tools);
 /// The steps that this one waits for.
 [[nodiscard]] std::vector<std::string> needs_of(const PlanStep& step);
 /// Its arguments with the results that they refer to. Throws `Errc::invalid_value` if a result lacks the part.
-[[nodiscard]] Json resolve_arguments(const PlanStep& step, const StepResults& results);
+[[nodiscard]] Json resolve_arguments(const PlanStep& step, const PlanStepResults& results);
 
 }  // namespace stepgraph::detail

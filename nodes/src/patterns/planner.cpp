@@ -1,4 +1,4 @@
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 
 #include "plan.hpp"
 
@@ -63,7 +63,7 @@ The tools: )",
   Update<PlannerState> run_step(ToolTask task, Context& context, bool approved) const {
     task.as_asked = dump_json(task.arguments);  // A note of an approver's edit would spoil the result for references.
     const Message result = tools_.run(task, context, approved);
-    return update(&PlannerState::results, {{task.id, StepResult{task.tool, result.text, result.is_error}}});
+    return update(&PlannerState::results, {{task.id, PlanStepResult{task.tool, result.text, result.is_error}}});
   }
 
   Update<PlannerState> answer(const PlannerState& state, Context& context) const {

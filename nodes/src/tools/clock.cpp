@@ -1,4 +1,4 @@
-#include <stepgraph/time_zone.hpp>
+#include <stepgraph/detail/time_zone.hpp>
 #include <stepgraph/tools.hpp>
 
 namespace stepgraph {

@@ -1,6 +1,6 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <sstream>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 #include <stepgraph/tools.hpp>
 
 #include "folder.hpp"

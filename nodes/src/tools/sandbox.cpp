@@ -5,8 +5,8 @@
 
 #include <csignal>
 #include <fstream>
+#include <stepgraph/detail/typed_text.hpp>
 #include <stepgraph/sandbox.hpp>
-#include <stepgraph/typed_text.hpp>
 
 #include "../spawn.hpp"
 
@@ -60,23 +60,23 @@ std::pair<Descriptor, Descriptor> make_pipe() {
 }
 
 /// Resource limits hold for each process alone, and for root not even all of them, so the sum is watched from outside.
-Limit passed_limit(const Sandbox& sandbox, const Json& status) {
-  if (!member(status, "child-pid").is_int64()) return Limit::none;
+SandboxLimit passed_limit(const Sandbox& sandbox, const Json& status) {
+  if (!member(status, "child-pid").is_int64()) return SandboxLimit::none;
   const fs::path root = concat("/proc/", status.at("child-pid").get_int64(), "/root");
   std::error_code gone;
   if (!fs::exists(root / "code", gone) || fs::equivalent(root, "/", gone))
-    return Limit::none;  // It is still being set up.
-  int processes = -1;    // Bubblewrap's own is one.
+    return SandboxLimit::none;  // It is still being set up.
+  int processes = -1;           // Bubblewrap's own is one.
   std::size_t bytes = 0;
   for (fs::directory_iterator entry(root / "proc", gone), end; !gone && entry != end; entry.increment(gone)) {
     if (std::isdigit(entry->path().filename().c_str()[0]) == 0) continue;
-    if (++processes > sandbox.processes) return Limit::processes;
+    if (++processes > sandbox.processes) return SandboxLimit::processes;
     std::size_t size = 0;
     std::size_t resident = 0;
     std::ifstream(entry->path() / "statm") >> size >> resident;
     bytes += resident * static_cast<std::size_t>(getpagesize());
   }
-  return bytes > sandbox.memory_bytes ? Limit::memory : Limit::none;
+  return bytes > sandbox.memory_bytes ? SandboxLimit::memory : SandboxLimit::none;
 }
 
 /// Reads what is ready into `text`, and stops watching a pipe that has ended.
@@ -121,15 +121,15 @@ CodeResult run_code(const Sandbox& sandbox, std::string_view code, const std::st
 
   CodeResult result;
   std::string statuses;
-  const auto deadline = steady_clock::now() + sandbox.time;
+  const auto deadline = steady_clock::now() + sandbox.timeout;
   std::array<pollfd, 2> pipes{{{output.get(), POLLIN, 0}, {status.get(), POLLIN, 0}}};
   const auto started = [&] { return typed_value(statuses.substr(0, statuses.find('\n')), {}); };
-  while ((pipes[0].fd >= 0 || pipes[1].fd >= 0) && result.stopped_by == Limit::none && !stop.stop_requested()) {
+  while ((pipes[0].fd >= 0 || pipes[1].fd >= 0) && result.stopped_by == SandboxLimit::none && !stop.stop_requested()) {
     poll(pipes.data(), pipes.size(), 10);
     drain(pipes[0], result.output);
     drain(pipes[1], statuses);
-    result.stopped_by = result.output.size() > sandbox.output_bytes ? Limit::output
-                        : steady_clock::now() > deadline            ? Limit::time
+    result.stopped_by = result.output.size() > sandbox.output_bytes ? SandboxLimit::output
+                        : steady_clock::now() > deadline            ? SandboxLimit::time
                                                                     : passed_limit(sandbox, started());
   }
   // The kernel ends every process of the namespace with its first, and bubblewrap waits for that.
@@ -140,7 +140,8 @@ CodeResult run_code(const Sandbox& sandbox, std::string_view code, const std::st
 
   if (stop.stop_requested()) throw Error(Errc::cancelled, "the code was stopped");
   result.output = valid_utf8(result.output.substr(0, sandbox.output_bytes));
-  if (result.stopped_by == Limit::none && statuses.find("exit-code") == std::string::npos) no_sandbox(result.output);
+  if (result.stopped_by == SandboxLimit::none && statuses.find("exit-code") == std::string::npos)
+    no_sandbox(result.output);
   result.exit_code = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending);
   return result;
 }
@@ -153,8 +154,8 @@ CodeResult run_code(Sandbox sandbox, std::string_view code, const Context& conte
 std::string CodeResult::report() const {
   if (ok()) return output;
   return concat(output, '\n',
-                stopped_by == Limit::none ? concat("It ended with exit code ", exit_code, '.')
-                                          : concat("It was stopped at its limit of ", name_of(stopped_by), '.'));
+                stopped_by == SandboxLimit::none ? concat("It ended with exit code ", exit_code, '.')
+                                                 : concat("It was stopped at its limit of ", name_of(stopped_by), '.'));
 }
 
 Tool code_tool(Sandbox sandbox) {

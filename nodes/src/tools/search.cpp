@@ -1,7 +1,7 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <mutex>
 #include <set>
-#include <stepgraph/text.hpp>
+#include <stepgraph/detail/text.hpp>
 #include <stepgraph/tools.hpp>
 
 #include "folder.hpp"

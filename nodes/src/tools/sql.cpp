@@ -58,7 +58,7 @@ Json query_sql(const std::filesystem::path& database, const std::string& sql, Sq
   sqlite3_db_config(db.get(), SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, nullptr);
   sqlite3_db_config(db.get(), SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, nullptr);
   sqlite3_set_authorizer(db.get(), only_reads, nullptr);
-  std::function<bool()> is_over = [&, deadline = steady_clock::now() + limits.time] {
+  std::function<bool()> is_over = [&, deadline = steady_clock::now() + limits.timeout] {
     return stop.stop_requested() || steady_clock::now() > deadline;
   };
   sqlite3_progress_handler(

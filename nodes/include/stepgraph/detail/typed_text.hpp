@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stepgraph/codec.hpp>
+#include <stepgraph/text_file.hpp>
 
 // Values as people type them, in flags and YAML, where only a schema can say whether 0012 is text or a number.
 
@@ -12,6 +13,8 @@ namespace stepgraph {
 [[nodiscard]] std::string text_member(const Json& json, std::string_view key);
 /// That member if it is an array, and otherwise an empty one.
 [[nodiscard]] const JsonArray& list_member(const Json& json, std::string_view key);
+/// A string as it is, and any other value as JSON.
+[[nodiscard]] std::string as_text(const Json& value);
 /// The schema of what an optional holds, or `schema` itself.
 [[nodiscard]] const Json& without_null(const Json& schema);
 
@@ -25,8 +28,5 @@ namespace stepgraph {
                                const std::function<Json(const std::string&, const Json&)>& map);
 /// Makes the paths in `value` absolute from `base`. With `typed`, also reads each string as `schema` says.
 [[nodiscard]] Json interpret(const Json& value, const Json& schema, const std::filesystem::path& base, bool typed);
-
-/// Without any byte order mark. Throws `Errc::invalid_input`.
-[[nodiscard]] std::string read_text_file(const std::filesystem::path& file);
 
 }  // namespace stepgraph
