@@ -111,9 +111,9 @@ test("a scheduled run that fails is logged, sent, and shown in the inbox until i
   const [{ thread_id: thread }] = await server.ok("GET /runs/crons/failures");
   ok(page.url().endsWith(thread));
   await server.sdk.runs.wait(thread, "operations", { input: {} });
-  await sent(/operations \(morning\) waits for a decision\n\n"write_order" needs approval\nWhat to do · \w.*TEA-MAT.*\nhttp/);
+  await sent(/operations \(morning\) waits for a decision\n\n"write_order" needs approval\nRestock proposal. Lines: 3. Units: .*\nhttp/);
   await page.getByRole("link", { name: "Inbox" }).click();
-  await page.getByRole("row", { name: /needs approval.*TEA-MAT.*operations \(morning\)/ }).waitFor();
+  await page.getByRole("row", { name: /needs approval.*Lines: 3.*operations \(morning\)/ }).waitFor();
   eq(await server.ok("GET /runs/crons/failures"), []);
   await photograph(page, "inbox");
 });
