@@ -67,6 +67,7 @@ Alarm::~Alarm() { per_process<AlarmClock>().clear(key_); }
 }  // namespace stepgraph::detail
 
 bool stepgraph::sleep_unless_stopped(Duration duration, const std::stop_token& stop) {
+  if (duration <= Duration::zero()) return !stop.stop_requested();
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait_for(lock, stop, std::min(duration, detail::forever), [] { return false; });
