@@ -12,31 +12,25 @@ constexpr std::size_t record_overhead = 200;
 /// A lineage this cheap is never worth a snapshot.
 constexpr std::size_t cheap_load = 8192;
 
-/// Applies a lineage's upserts to one list, finding each item by an index.
+/// Applies a lineage's upserts to one list, finding each item by an index. A removed item is null until the end.
 class Upserts {
  public:
-  explicit Upserts(const JsonArray& items) {
+  explicit Upserts(JsonArray& items) : items_(items) {
     for (std::size_t place = 0; const Json& item : items) places_.emplace(item.at("id").as_string(), place++);
   }
 
-  /// Returns whether the index still holds.
-  bool apply(JsonArray& items, JsonArray& written) {
-    bool has_removed = false;
-    for (Json& item : written) {
-      const auto [known, is_new] = places_.emplace(item.at("id").as_string(), items.size());
-      const bool is_appended = is_new || known->first.empty();
-      const Json& placed = is_appended ? items.emplace_back(std::move(item)) : items[known->second] = std::move(item);
-      if (placed.at("remove") != true) continue;
-      places_.erase(known);
-      has_removed = true;
-    }
-    if (!has_removed) return true;
-    items.erase(std::remove_if(items.begin(), items.end(), [](const Json& item) { return item.at("remove") == true; }),
-                items.end());
-    return false;
+  void apply(Json&& item) {
+    const bool removes = item.at("remove") == true;
+    const auto [known, is_new] = places_.emplace(item.at("id").as_string(), items_.size());
+    Json& place = is_new || known->first.empty() ? items_.emplace_back(nullptr) : items_[known->second];
+    place = removes ? Json() : std::move(item);
+    if (removes) places_.erase(known);
   }
 
+  void finish() { items_.erase(std::remove(items_.begin(), items_.end(), nullptr), items_.end()); }
+
  private:
+  JsonArray& items_;
   boost::unordered_flat_map<std::string, std::size_t> places_;
 };
 
@@ -44,14 +38,14 @@ void apply_change(JsonObject& state, JsonArray& change, std::map<const Json*, Up
   const std::string_view kind = change.at(0).as_string();
   Json& field = state.at(change.at(1).as_string());
   Json& value = change.at(2);
-  if (kind != "upsert") lists.erase(&field);
+  if (auto list = lists.extract(kind == "upsert" ? nullptr : &field)) list.mapped().finish();
   if (kind == "set") {
     field = std::move(value);
   } else if (kind == "append") {
     for (Json& item : value.as_array()) field.as_array().push_back(std::move(item));
   } else if (kind == "upsert") {
-    JsonArray& items = field.as_array();
-    if (!lists.try_emplace(&field, items).first->second.apply(items, value.as_array())) lists.erase(&field);
+    Upserts& list = lists.try_emplace(&field, field.as_array()).first->second;
+    for (Json& item : value.as_array()) list.apply(std::move(item));
   } else if (kind == "merge") {
     for (auto& entry : value.as_object()) {
       if (entry.value().is_null()) {
@@ -143,6 +137,7 @@ JsonObject fold(const std::string& thread, const std::vector<Record>& lineage) {
       report_damage(thread, record.id, error.what());
     }
   }
+  for (auto& [field, list] : lists) list.finish();
   return state;
 }
 

@@ -83,10 +83,12 @@ Json read_duration(const Json& json, const TimeUnit& unit, bool whole, const Jso
   if (given->symbol == unit.symbol) return count;
   const long double exact = count.is_int64() ? static_cast<long double>(count.get_int64()) : count.to_number<double>();
   const long double converted = exact * given->nanoseconds / unit.nanoseconds;
-  if (std::abs(converted) < 0x1p63L && converted == std::trunc(converted)) return static_cast<std::int64_t>(converted);
-  const auto nearest = static_cast<double>(converted);
-  if (whole && nearest != std::trunc(nearest)) at.expected(concat("a whole number of ", unit.symbol), json);
-  return nearest;
+  // A decimal such as 4.1 is not exact in binary.
+  const long double slack = count.is_double() ? std::abs(converted) * std::numeric_limits<double>::epsilon() : 0;
+  const bool is_whole = std::abs(converted - std::round(converted)) <= slack;
+  if (whole && !is_whole) at.expected(concat("a whole number of ", unit.symbol), json);
+  if (whole && std::abs(converted) < 0x1p63L) return static_cast<std::int64_t>(std::round(converted));
+  return static_cast<double>(converted);
 }
 
 std::size_t choose(std::string_view name, std::span<const std::string_view> names, std::string_view what,

@@ -137,7 +137,7 @@ class Lowering {
     const std::string place = concat("an option of ", named(node.name));
     node.commands = resolve_all(node.destinations, node.destinations.empty() && returns_commands(node), place);
     if (!node.on_reject.empty()) node.rejected_to = resolve(node.on_reject, start_node, place);
-    if (node.cache) node.results = std::make_unique<ResultCache>(*node.cache);
+    if (node.cache) node.results = std::make_unique<ResultCache>(*node.cache, *spec_.state);
     if (node.subgraph) {
       node.inner = Lowering(*node.subgraph->graph, concat(graph_->path, node.name, '/'), options_, findings_).lower();
     }

@@ -108,7 +108,7 @@ class TaskRunner {
   [[gnu::noinline]] void run_cached() {
     if (!node_.results) return run_attempts();
     const void* input = frame_.input_of(task_);
-    std::string key = node_.cache_key ? node_.cache_key(input) : encode(*node_.input, input);
+    std::string key = node_.cache_key ? node_.cache_key(input) : ResultCache::key_of(*node_.input, input);
     // A task that has begun before, or that a person answered, belongs to this visit and not just to its input.
     const bool fresh = frame_.memory_of(task_) == nullptr;
     if (std::optional<Output> known = fresh ? node_.results->find(key, run_.program.options.clock()) : std::nullopt) {
@@ -118,7 +118,7 @@ class TaskRunner {
     }
     run_attempts();
     if (task_.state == TaskState::finished && fresh && !handled_) {
-      node_.results->keep(std::move(key), task_.output, run_.program.options.clock());
+      node_.results->keep(std::move(key), task_.output, *node_.input, input, run_.program.options.clock());
     }
   }
 

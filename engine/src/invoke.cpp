@@ -30,10 +30,12 @@ void prepare_input(Frame& frame, Writes& input) {
     });
   };
   input.erase(std::remove_if(input.begin(), input.end(), is_replaced), input.end());
+  for (Write& write : prepared) name_items(frame, write);
   move_writes(std::move(prepared), input);
 }
 
 void begin_with(Frame& frame, Writes&& input) {
+  for (Write& write : input) name_items(frame, write);
   if (frame.run.program.spec.prepare) prepare_input(frame, input);
   frame.frontier.triggered.push_back(start_node);
   move_writes(std::move(input), frame.frontier.input);

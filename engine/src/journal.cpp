@@ -17,8 +17,7 @@ std::string random_id() {
   return id;
 }
 
-// 75 bits, and short enough for a string to hold without an allocation.
-std::string random_item_id() { return random_id().substr(0, 15); }
+std::string random_item_id() { return item_id_mark + random_id().substr(0, item_id_size - 1); }
 
 Journal::Journal(const Program& program, const std::string& thread, const std::optional<StoredThread>& stored)
     : program_(program), info_{.thread = thread, .graph = program.spec.name} {

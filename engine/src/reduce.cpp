@@ -115,6 +115,7 @@ void apply_all(Frame& frame, const Overwriters& overwriters) {
   for (Task& task : frame.tasks) {
     on_behalf_of(frame, task, [&] {
       if (frame.node_of(task).routers.empty()) return route(frame, task);
+      for (Write& write : task.output.writes) name_items(frame, write);
       preview(frame, task.output.writes, [&] { route(frame, task); });
     });
   }

@@ -30,23 +30,24 @@ Result<Json> call_with_settings(Invocation& invocation, const detail::HostedGrap
   RunRecord run{.thread = thread, .order = Order{.action = action, .configurable = invocation.configurable()}};
   if (action != Action::input) inherit_settings(run, earlier);
   const Order order = run.order.value_or(Order{});
-  const auto keep = [&] {
+  const auto keep = [&](bool holds_claim) {
     if (!earlier.order && order.configurable.is_null()) return;
     database.write([&](Catalog& catalog) {
       const std::optional<detail::Listing> now = catalog.listing(thread);
       const bool has_finished = !now || now->info.status == Status::done || now->info.status == Status::rejected;
-      has_finished ? drop_settings(catalog, thread) : carry_settings(catalog, run, order);
+      if (has_finished) return drop_settings(catalog, thread);
+      if (holds_claim) carry_settings(catalog, run, order);
     });
   };
 
   RunOptions options = options_for(hosted, order);
   if (invocation.arguments().has("recursion-limit")) options.recursion_limit = hosted.run.recursion_limit;
   options.on_stored = [&] {
-    keep();
+    keep(true);
     if (hosted.run.on_stored) hosted.run.on_stored();
   };
   Result<Json> result = call(graph_for(hosted, invocation.shared_database(), order), options);
-  keep();
+  keep(false);
   return result;
 }
 

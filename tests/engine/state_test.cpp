@@ -199,7 +199,7 @@ TEST_CASE("a duration keeps its unit, and reads back in any other that holds it"
   CHECK(sg::to_json(48h) == "48h");
   CHECK(sg::from_json<minutes>(sg::to_json(48h)) == 48h);
   CHECK(sg::from_json<days>(sg::to_json(-48h)) == days(-2));
-  CHECK(sg::from_json<milliseconds>("0.1s") == 100ms);
+  CHECK((sg::from_json<milliseconds>("0.1s") == 100ms && sg::from_json<minutes>("4.1h") == 246min));
   CHECK(sg::from_json<duration<double>>("1500ms").count() == 1.5);
   CHECK(sg::from_json<nanoseconds>(sg::to_json(nanoseconds::min())) == nanoseconds::min());
   CHECK(sg::from_json<duration<double>>(sg::to_json(duration<double>(1e-7 / 3))).count() == 1e-7 / 3);

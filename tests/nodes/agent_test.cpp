@@ -398,7 +398,7 @@ STORE_TEST("a rehearsal runs only the tools that are marked harmless") {
         .compile({.checkpointer = storage})
         .invoke(sg::say("Go"), {.rehearsal = true});
   };
-  CHECK_ERROR(rehearse({}), invalid_graph, "\"pay\", which a rehearsal does not run");
+  CHECK_ERROR(rehearse({}), invalid_graph, "\"tool pay\", which a rehearsal does not run");
   CHECK(runs == 0);
   CHECK((rehearse({.safe_to_repeat = true}).values.answer == "5" &&
          rehearse({.in_rehearsal = true}).values.answer == "5"));
@@ -413,6 +413,66 @@ TEST_CASE("a typed reply sends no tokens into the chat") {
   CHECK(single("ask", ask).compile().stream({}, sg::StreamMode::tokens, [&](const sg::Event&) { ++tokens; }).values.n ==
         4);
   CHECK(tokens == 0);
+}
+
+TEST_CASE("a cached node adds its message again, whatever ids its input has") {
+  Counter runs = 0;
+  const auto model = sg::scripted_model([&](const sg::Prompt&) { return ++runs, sg::assistant("9 to 5"); });
+  const auto answer = [&](const Chat& chat, sg::Context& context) {
+    return sg::update(&Chat::messages, {model->chat(context, {.history = chat.messages})});
+  };
+  const auto shout = [](const Chat& chat) {
+    sg::Message last = chat.messages.back();
+    last.text += '!';
+    return sg::update(&Chat::messages, {last});
+  };
+  const auto build = [&](std::function<std::string(const Chat&)> key) {
+    return sg::StateGraph<Chat>("chat")
+        .add_node("answer", answer, {.cache = sg::CachePolicy{}, .cache_key = std::move(key)})
+        .add_node("shout", shout, {.cache = sg::CachePolicy{}})
+        .add_edge(sg::START, "answer")
+        .add_edge("answer", "shout")
+        .compile({.checkpointer = sg::memory_checkpointer()});
+  };
+  const auto ask = sg::update(&Chat::messages, {sg::user("hours?")});
+  const auto by_question = build([](const Chat& chat) { return chat.messages.back().text; });
+  by_question.invoke(ask, on_t);
+  CHECK((by_question.invoke(ask, on_t).values.messages.size() == 4 && runs == 1));
+  const auto by_input = build({});
+  by_input.invoke(ask);
+  const sg::Messages again = by_input.invoke(ask).values.messages;
+  CHECK((again.size() == 2 && again.back().text == "9 to 5!" && runs == 2));
+}
+
+TEST_CASE("a router in a parallel step sees the id that its node's message keeps") {
+  const auto fix = [](sg::Message draft) { return draft.text = "fixed", sg::update(&Chat::messages, {draft}); };
+  const sg::Messages messages =
+      sg::StateGraph<Chat>("chat")
+          .add_node("a", [](const Chat&) { return sg::update(&Chat::messages, {sg::assistant("draft")}); })
+          .add_node("b", [](const Chat&) {})
+          .add_node("fix", fix)
+          .add_edge(sg::START, "a")
+          .add_edge(sg::START, "b")
+          .add_conditional_edges("a", [](const Chat& chat) { return sg::Send("fix", chat.messages.back()); })
+          .compile()
+          .invoke()
+          .values.messages;
+  CHECK((messages.size() == 1 && messages[0].text == "fixed"));
+}
+
+STORE_TEST("a removal without an id is refused before it is stored, and an overwrite holds no removal") {
+  const sg::Tool pay = sg::tool(
+      "pay", "",
+      [](const Amount& amount, sg::Context& context) { return context.once("pay", [&] { return amount.cents; }); },
+      {.requires_approval = true});
+  const Agent agent =
+      sg::react_agent(calling({call_of("pay", 7)}), {.tools = {pay}}).compile({.checkpointer = storage});
+  const std::string request = request_of(agent.invoke(sg::say("Go"), on_t));
+  CHECK_ERROR(agent.invoke(sg::update(&sg::AgentState::messages, {{.remove = true}}), on_t), invalid_value, "its id");
+  CHECK(agent.approve(request).values.answer == "7");
+  const sg::Messages whole{{.text = "a", .id = "1"}, {.id = "2", .remove = true}, {.text = "b", .id = "1"}};
+  const sg::Messages kept = agent.update_state("t", sg::overwrite(&sg::AgentState::messages, whole)).values.messages;
+  CHECK((kept == sg::Messages{whole[2]} && agent.get_state("t").values.messages == kept));
 }
 
 }  // namespace

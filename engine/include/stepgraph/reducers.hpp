@@ -18,6 +18,9 @@ using Undo = std::function<void()>;
 struct ChangeKind {
   std::string_view name;
 };
+/// Starts the ids that the run gives, which are short enough for a string to hold without an allocation.
+inline constexpr char item_id_mark = '~';
+inline constexpr std::size_t item_id_size = 15;
 std::string random_item_id();
 }  // namespace detail
 

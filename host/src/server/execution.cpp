@@ -61,13 +61,13 @@ void Execution::end(RunRecord& run, RunStatus status) const {
   run.order.reset();
 }
 
-void Execution::store(Catalog& catalog, const RunRecord& run) const {
+void Execution::store(Catalog& catalog, const RunRecord& run, bool is_undone) const {
   save_run(catalog, run);
   if (run.is_active()) return;
   catalog.erase("cancel", run.id);
   if (run.status == RunStatus::success && !run.paused) {
     drop_settings(catalog, run.thread);
-  } else if (run_.order && (run.status == RunStatus::success || (run.attempt > 0 && !rolls_back_))) {
+  } else if (run_.order && (run.status == RunStatus::success || (run.attempt > 0 && !is_undone))) {
     carry_settings(catalog, run, *run_.order);
   }
   if (!run.schedule.empty() && run.status == RunStatus::error) note_failure(catalog, run, announces_);
@@ -202,7 +202,7 @@ void Execution::settle(const std::optional<Error>& failure, const std::shared_pt
     (void)catalog.listing(run_.thread);
     stored = find_run(catalog, run_.id);
     if (!stored || !stored->is_active()) return;
-    store(catalog, *(stored = ended));
+    store(catalog, *(stored = ended), is_undone);
     if (is_undone) catalog.erase("run", run_.id);
     if (was_paused) ask_again(catalog);
   });

@@ -34,7 +34,7 @@ class Execution {
   void ask_again(Catalog& catalog) const;
   void commit(const Commit& commit);
   void end(RunRecord& run, RunStatus status) const;
-  void store(Catalog& catalog, const RunRecord& run) const;
+  void store(Catalog& catalog, const RunRecord& run, bool is_undone = false) const;
   void settle(const std::optional<Error>& failure, const std::shared_ptr<Checkpointer>& storage);
 
   const ServedGraph& served_;

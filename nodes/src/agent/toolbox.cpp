@@ -130,10 +130,10 @@ Message Toolbox::run(const ToolTask& task, Context& context, bool approved) cons
     return result;
   };
   // A person who settles a doubt may say that the call happened without knowing what it returned.
-  ToolResult result =
-      (tool.options.safe_to_repeat ? call()
-                                   : context.once(task.tool, call, {.in_rehearsal = tool.options.in_rehearsal}))
-          .value_or(ToolResult{"The call was made, but its result was lost."});
+  ToolResult result = (tool.options.safe_to_repeat
+                           ? call()
+                           : context.once("tool " + task.tool, call, {.in_rehearsal = tool.options.in_rehearsal}))
+                          .value_or(ToolResult{"The call was made, but its result was lost."});
   if (parse_arguments({.arguments = task.as_asked}) != task.arguments) {
     result.text = concat("A person changed the arguments to ", dump_json(task.arguments), ".\n", result.text);
   }

@@ -72,7 +72,11 @@ FieldType field_type() {
   }
   if constexpr (requires(W items) { F::name_items(items); }) {
     field.name_items = [](void* write, bool is_whole) {
-      F::name_items(is_whole ? *static_cast<F*>(write) : *static_cast<W*>(write));
+      if (!is_whole) return F::name_items(*static_cast<W*>(write));
+      // A whole value goes through the reducer too, so that it holds no removal and no id twice.
+      F& whole = *static_cast<F*>(write);
+      F::name_items(whole);
+      whole.reduce(std::exchange(static_cast<W&>(whole), {}));
     };
   }
   return field;
