@@ -100,6 +100,20 @@ TEST_CASE_FIXTURE(Shop, "an edited review is read again") {
   CHECK(monitor(edited).findings.empty());
 }
 
+TEST_CASE_FIXTURE(Shop, "another sheet's review with the same number hides no hazard, nor does a missing rating") {
+  const auto older =
+      folder.write("a.csv", reviews_header + "1,2026-12-31,K,n/a,It caught fire\n2,2027-01-01,K,-,It sparked\n" +
+                                "3,2027-01-01,K,1,Late\n");
+  const auto newer = folder.write(
+      "b.csv", reviews_header + "1,2027-01-01,K,5,Lovely\n2,2027-01-01,K,5,Good\n3,2027-01-01,K,5,It came\n");
+  const S values = shop::review_monitor(config)
+                       .compile(storage)
+                       .invoke(sg::update(&S::reviews, {older, newer}).set(&S::out, folder / "out"))
+                       .values;
+  CHECK((values.findings.size() == 2 && std::ranges::all_of(values.findings, &shop::Finding::safety)));
+  CHECK((values.counts->reviews == 5 && values.sentiment.unrated == 2));
+}
+
 TEST_CASE_FIXTURE(Shop, "a seller's own vocabulary adds terms and silences others") {
   const auto own = [&](const std::string& text) { return sg::update(&S::vocabulary, folder.write("words.txt", text)); };
   const S values = monitor(reviews_header + review("a", 5, "The magnets came loose") + review("b", 5, "Sparks flew"),

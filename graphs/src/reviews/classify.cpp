@@ -151,7 +151,8 @@ std::vector<Finding> second_opinion(const State& state, const Model& model, Cont
         if (opinion.review < 0 || opinion.review >= std::ssize(batch) || opinion.concern == Concern::other) continue;
         const Candidate& candidate = batch[static_cast<std::size_t>(opinion.review)];
         auto finding = std::ranges::find_if(findings, [&](const Finding& known) {
-          return known.id == candidate.finding.id && known.sku == candidate.finding.sku;
+          return known.id == candidate.finding.id && known.sku == candidate.finding.sku &&
+                 known.date == candidate.finding.date;
         });
         if (finding == findings.end()) finding = findings.insert(finding, candidate.finding);
         // Evidence is the reviewer's, so a quote that is not in the review is not used.

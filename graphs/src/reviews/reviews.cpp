@@ -44,12 +44,13 @@ Marks seen_marks(const Reading& reading) {
 
 struct Review {
   Finding finding;
-  std::uint64_t identity = 0;  ///< The same in every export.
+  std::uint64_t identity = 0;  ///< The same in every export, edited or not.
   std::uint64_t mark = 0;      ///< Changes with the rating and the words, so that an edited review is read again.
   std::string text;            ///< Kept only if a model may want it.
 };
 
 std::optional<double> read_rating(Table& table) {
+  if (const std::string word = keyword(table.text(Column::rating)); word.empty() || word == "na") return std::nullopt;
   const std::optional<Decimal> rating = table.number(Column::rating);
   if (rating && (rating->real() < 0 || rating->real() > 5)) table.fail(Column::rating, "is not a rating from 1 to 5");
   return rating ? std::optional(rating->real()) : std::nullopt;
@@ -79,7 +80,9 @@ Review read_review(Table& table, Repeats& repeats) {
       concat(finding.id, '\n', finding.sku, '\n', finding.id.empty() && finding.date ? format_date(*finding.date) : "");
   review.mark = repeats.distinct(
       mark_of(concat(name, '\n', std::llround(10 * finding.rating.value_or(0)), '\n', keyword(review.text))));
-  review.identity = finding.id.empty() ? review.mark : repeats.distinct(mark_of(name));
+  review.identity = finding.id.empty()
+                        ? review.mark
+                        : repeats.distinct(mark_of(concat(name, format_date(finding.date.value_or(Date{})))));
   if (finding.id.empty()) finding.id = spell(review.mark);
   return review;
 }
@@ -117,15 +120,19 @@ std::vector<Review> read_files(std::span<const Export> files, const Reading& rea
   const Export own_file{std::make_shared<std::filesystem::path>(own), own, ""};
   const Vocabulary vocabulary(own.empty() ? nullptr : &own_file);
   std::vector<Review> reviews;
-  Marks known;
+  Marks identities;
+  Marks marks;
   for (const Export& file : files | std::views::reverse) {
     Table table(file, find_layout(file, FileKind::reviews, reading.input.formats), reading);
     Repeats repeats;
     while (table.next_row()) {
       if (table.is_skipped()) continue;
       Review review = read_review(table, repeats);
-      if (!known.insert(review.identity).second) continue;
-      if (!seen.contains(review.mark)) classify(review.finding, trim(review.text), vocabulary);
+      const bool is_replaced = !identities.insert(review.identity).second;
+      if (!marks.insert(review.mark).second) continue;
+      if (is_replaced || !seen.contains(review.mark)) classify(review.finding, trim(review.text), vocabulary);
+      // What looks like an edit may be another sheet's review with the same number, so a hazard stays.
+      if (is_replaced && !review.finding.safety) continue;
       const bool is_wanted = options.max_candidates > 0 && !seen.contains(review.mark);
       review.text = is_wanted ? one_line(trim(review.text), max_candidate_characters) : std::string();
       review.text.shrink_to_fit();
