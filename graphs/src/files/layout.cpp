@@ -2,6 +2,7 @@
 
 #include <stepgraph/detail/text.hpp>
 
+#include "numbers.hpp"
 #include "rows.hpp"
 #include "words.hpp"
 
@@ -9,6 +10,7 @@ namespace stepgraph::shop {
 namespace {
 
 constexpr std::size_t max_rows_above_header = 50;
+constexpr std::string_view quantity_sheet = "plain_quantities";
 
 const std::vector<Format>& built_in_formats() {
   static const auto formats = from_json<std::vector<Format>>(parse_json(
@@ -103,6 +105,29 @@ Match best_match(const Rows& rows, FileKind kind, const std::vector<Format>& own
   return best;
 }
 
+/// The heading, if any, that alone keeps this header from being that of a plain stock sheet.
+std::string sign_of_sales(const std::vector<std::string>& header) {
+  Format sheet = *std::ranges::find(built_in_formats(), quantity_sheet, &Format::name);
+  const std::vector<std::string> signs = std::exchange(sheet.unless, {});
+  std::vector<std::string> keywords;
+  std::ranges::transform(header, std::back_inserter(keywords), keyword);
+  const auto sign = std::ranges::find_first_of(header, signs, {}, keyword, keyword);
+  return sign != header.end() && match(sheet, keywords).is_whole() ? *sign : "";
+}
+
+/// Whether "In stock" stands beside the column that was taken for the count, and holds numbers too.
+bool has_rival_count(const Export& file, const Layout& layout) {
+  const auto at =
+      static_cast<std::size_t>(std::ranges::find(layout.header, "instock", keyword) - layout.header.begin());
+  if (layout.format.name != quantity_sheet || at == layout.header.size() ||
+      contains(layout.positions(Column::available), at))
+    return false;
+  for (Rows rows(file, layout.separator); rows.next();) {
+    if (at < rows.cells().size() && read_number(trim(rows.cells()[at])).first) return true;
+  }
+  return false;
+}
+
 /// Why the best match is not whole.
 std::string misfit_of(const Match& best, FileKind kind) {
   const std::string plain = concat("; a plain table has the columns ",
@@ -111,6 +136,10 @@ std::string misfit_of(const Match& best, FileKind kind) {
                                                                  : "review_id, date, sku, rating, text",
                                    ", and `formats` in the configuration can name others");
   if (!best.is_likely()) return concat("has no header that is known for ", name_of(kind), plain);
+  if (const std::string sign = kind == FileKind::inventory ? sign_of_sales(best.layout.header) : ""; !sign.empty()) {
+    return concat("looks like sales or another export, because of its column ", quote(sign),
+                  R"(; if it is stock, head its count "available")", plain);
+  }
   const std::string lack = concat("lacks the ", name_of(kind), " column ", join(best.missing, " and "),
                                   "; its header has: ", one_line(join(best.layout.header), 300));
   return best.is_plain ? lack + plain : concat("looks like ", best.layout.format.name, ", but ", lack);
@@ -150,6 +179,10 @@ Layout find_layout(const Export& file, FileKind kind, const std::vector<Format>&
   if (empty) refuse("is empty");
   if (!best.is_whole()) refuse(misfit_of(best, kind));
   if (!best.doubled.empty()) refuse(concat("has two columns named ", quote(best.doubled), "; remove or rename one"));
+  if (has_rival_count(file, best.layout)) {
+    refuse(concat("has numbers under both ", quote(best.layout.header[best.layout.positions(Column::available)[0]]),
+                  R"( and "In stock"; head the one that can be sold "available")"));
+  }
   return std::move(best.layout);
 }
 
