@@ -6,6 +6,7 @@
 
 #include "files/open.hpp"
 #include "reviews/reviews.hpp"
+#include "sales/coverage.hpp"
 #include "sales/figures.hpp"
 #include "stock/demand.hpp"
 #include "stock/orders.hpp"
@@ -54,52 +55,55 @@ void check_input(const Config& config, Parts parts, const State& input) {
   for (const std::string& name : notifiers_of(config, input)) check_notifier(config, name);
 }
 
-/// The day that was asked for, or else the last of the sales. Empty if they have no dates.
-std::optional<Date> day_of_run(const Book& book, const Reading& reading) {
-  if (reading.input.date) return reading.input.date;
-  const Date yesterday = reading.today() - days{1};
-  std::optional<Date> past;
-  for (const FileRead& file : book.remarks.files) {
-    if (reading.input.skip_today && file.first_day && file.first_day <= yesterday)
-      past = std::max(past, std::min(file.last_day, std::optional(yesterday)));
+/// A stock file has no dates, so it goes by the day on which it was saved.
+void check_freshness(FileRead& file, Date fresh_from, const Reading& reading, State& state) {
+  const Say& say = reading.say;
+  const bool is_stock = file.kind == FileKind::inventory;
+  const Date day = file.whole_until.value_or((is_stock ? file.saved_on : file.last_day).value_or(fresh_from));
+  if (file.freshness == Freshness::superseded || day >= fresh_from) return;
+  file.freshness = Freshness::stale;
+  if (is_stock) {
+    state.warnings.push_back(
+        say("{} is stale: it was saved on {}.", "{} は古いファイルです（{} に保存）。", file.name, format_date(day)));
+  } else if (file.kind == FileKind::sales && over_when_saved(file, reading) >= fresh_from) {
+    advise(file, say("{} was saved on {}, but has no orders since {}; check the shop or the export.",
+                     "{} は {} に保存されましたが、{} より後の注文がありません。店舗と出力内容を確認してください。",
+                     file.name, format_date(file.saved_on.value_or(day)), format_date(day)));
+  } else {
+    const Date due = std::max(reading.input.date.value_or(reading.today()), state.as_of);
+    state.warnings.push_back(say("{} is stale: it ends on {}, and this run is for {}.",
+                                 "{} は古いファイルです。{} で終わっていますが、対象日は {} です。", file.name,
+                                 end_of(file, say), format_date(due)));
   }
-  return past ? past : book.last_day();
 }
 
-/// Whether the sales were exported before `day` was over.
-bool is_unfinished(Date day, const Book& book, const Reading& reading) {
-  if (reading.input.date) return false;
-  // A shop whose zone is not known may be a day ahead of UTC.
-  const bool is_today = day == reading.today() || (!reading.zone && day == reading.today() + days{1});
-  return std::ranges::any_of(book.remarks.files, [&](const FileRead& file) {
-    return file.freshness != Freshness::superseded && file.last_day == day &&
-           (is_today || (file.saved_on == day && file.last_time < end_of_trade));
-  });
-}
-
-/// Files from before `fresh_from` are stale. A stock file has no dates, so it goes by the day on which it was saved.
+/// Files from before `fresh_from` are stale.
 void take_remarks(Remarks& remarks, Date fresh_from, const Reading& reading, State& state) {
-  const Date due = std::max(reading.input.date.value_or(reading.today()), state.as_of);
   for (FileRead& file : remarks.files) {
-    const bool is_stock = file.kind == FileKind::inventory;
-    const Date day = (is_stock ? file.saved_on : file.last_day).value_or(fresh_from);
-    if (file.freshness == Freshness::superseded || day >= fresh_from) continue;
-    file.freshness = Freshness::stale;
-    state.warnings.push_back(is_stock ? reading.say("{} is stale: it was saved on {}.",
-                                                    "{} は古いファイルです（{} に保存）。", file.name, format_date(day))
-                                      : reading.say("{} is stale: it ends on {}, and this run is for {}.",
-                                                    "{} は古いファイルです。{} で終わっていますが、対象日は {} です。",
-                                                    file.name, format_date(day), format_date(due)));
+    check_freshness(file, fresh_from, reading, state);
+    if (!file.advice.empty()) state.warnings.push_back(file.advice);
   }
   std::ranges::move(remarks.warnings, std::back_inserter(state.warnings));
   state.files.insert(state.files.end(), remarks.files.begin(), remarks.files.end());
+}
+
+/// Whoever skips today expects to read of yesterday. It becomes an action unless a stale file explains it.
+void check_yesterday(const Reading& reading, State& state) {
+  const Date yesterday = reading.today() - days{1};
+  if (!reading.input.skip_today || reading.input.date || state.as_of >= yesterday) return;
+  const std::string warning =
+      reading.say("This report is for {}, since the sales lack all or part of {}; check the shop or the export.",
+                  "{1} の売上がそろっていないため、{0} のレポートです。店舗と出力内容を確認してください。",
+                  format_date(state.as_of), format_date(yesterday));
+  state.warnings.push_back(warning);
+  if (std::ranges::count(state.files, Freshness::stale, &FileRead::freshness) == 0) advise(state.files.back(), warning);
 }
 
 /// A report of one day that has no dates is of the day of the run.
 void date_single_day(Book& book, Date day) {
   for (Entry& entry : book.entries) entry.day = entry.day == undated ? day : entry.day;
   for (FileRead& file : book.remarks.files) {
-    if (!file.last_day) file.first_day = file.last_day = day;
+    if (!file.last_day) file.first_day = file.last_day = file.whole_until = day;
   }
 }
 
@@ -121,10 +125,11 @@ void check_future(Book& book, const Reading& reading) {
 void take_sales(Book& book, Parts parts, const Reading& reading, State& state) {
   check_future(book, reading);
   const std::optional<int> period = reading.input.period;
-  state.day_is_unfinished = is_unfinished(state.as_of, book, reading);
+  state.day_is_unfinished = is_unfinished(state.as_of, book);
   if (period == 1) date_single_day(book, state.as_of);
   const Date due = reading.input.date.value_or(std::max(last_whole_day(state), reading.today() - days{1}));
   take_remarks(book.remarks, due, reading, state);
+  check_yesterday(reading, state);
   if (parts.report) {
     add_up_sales(book, state);
     if (!book.has_prices)
@@ -182,12 +187,14 @@ State read_all(const Config& config, Parts parts, const Reading& reading) {
   State state;
   Book& book = *sales.get();
   state.as_of = as_of().value_or(reading.today() - days{input.skip_today ? 1 : 0});
+  Inventory inventory = stock.get();
+  merge_spellings(book, inventory, reading.say);
   if (!input.sales.empty()) take_sales(book, parts, reading, state);
-  if (Inventory inventory = stock.get(); !input.inventory.empty()) {
+  if (!input.inventory.empty()) {
     state.stock = inventory.totals();
-    take_remarks(inventory.remarks, input.date.value_or(reading.today()) - days{3}, reading, state);
+    take_remarks(inventory.remarks, stock_fresh_from(reading), reading, state);
     measure_demand(book, inventory, reading, state);
-    if (parts.restock) state.on_order = find_open_orders(reading, state.as_of);
+    if (parts.restock) state.on_order = find_open_orders(reading, state);
   }
   if (reviews) take_reviews(std::move(*reviews), reading, state);
   return state;

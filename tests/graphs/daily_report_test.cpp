@@ -71,7 +71,14 @@ TEST_CASE_FIXTURE(Shop, "two channels may use the same order ids, and what count
   const S channels = report_on({first, priced_header + "2026-12-20,MUG,1,3,GBP,1001\n"});
   CHECK((channels.total->units == 2 && channels.total->orders == 2));
   const S zones = report_on({first, priced_header + "2026-12-02,TEA,1,2,GBP,1001\n"});
-  CHECK((zones.total->units == 1 && warns(zones, "count once")));
+  CHECK((zones.total->units == 1 && warns(zones, "count once. They count as in 1.csv")));
+
+  const std::string mug = "2026-12-01,MUG,1,3,GBP,1001\n";
+  const S same_day = report_on({first, priced_header + mug});
+  CHECK((same_day.total->orders == 2 && warns(same_day, "other SKUs. Both were counted")));
+  const S edited =
+      report_on({first + "2026-12-01,07,1,1,GBP,1002\n", priced_header + mug + "2026-12-01,7,1,1,GBP,1002\n"});
+  CHECK(edited.total->revenue == Money{{"GBP", "4.00"}});
 }
 
 TEST_CASE_FIXTURE(Shop, "a plain table's statuses and negative amounts are heeded") {

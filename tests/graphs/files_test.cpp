@@ -109,6 +109,8 @@ TEST_CASE_FIXTURE(Shop, "a run's legacy encoding does not garble its Unicode fil
   CHECK(title(sheet + "é") == "Café");
   CHECK(title("\xEF\xBB\xBF" + sheet + "é", sg::update(&S::encodings, {{"inventory", "cp932"}})) == "Café");
   CHECK(title(sheet + "é", sg::update(&S::encodings, {{"stock.csv", "cp1252"}})) == "CafÃ©");
+  for (const char* accent : {"\xe9", "é"})
+    CHECK(title(sheet + accent, sg::update(&S::encodings, {{"inventory", "latin1"}})) == "Café");
   std::string utf16 = "\xFF\xFE";
   for (const char c : sheet + "\xe9") utf16 += {c, '\0'};
   CHECK(title(utf16) == "Café");
@@ -124,6 +126,10 @@ TEST_CASE_FIXTURE(Shop, "a plain stock sheet may name its count in the usual way
   for (const std::string& other : Strings{sales, "Order ID,SKU,Qty\n1,TEA,1\n", "SKU,Product,Left\nTEA,Sencha,3\n",
                                           "ID,SKU,Published,In stock?\n1,TEA,1,1\n", "ASIN,Left\nB01,3\n"})
     CHECK_ERROR(run(sales, other), invalid_input, "a plain table has the columns sku, available");
+  CHECK_ERROR(run(sales, "SKU,Qty,Date\nTEA,5,2027-01-01\n"), invalid_input, "because of its column \"Date\"");
+  CHECK_ERROR(run(sales, "SKU,Quantity,In stock\nTEA,100,5\n"), invalid_input, "numbers under both \"Quantity\" and");
+  const S flagged = run(sales, "SKU,Qty,In stock,On order\nTEA,5,Yes,40\n").values;
+  CHECK((flagged.stock->available == 5 && flagged.stock->inbound == 40));
   CHECK_ERROR(run(sales, "Handle,SKU,Location,Committed\ntea,TEA,Shop,1\n"), invalid_input,
               "looks like shopify_inventory");
 }

@@ -148,8 +148,11 @@ TEST_CASE_FIXTURE(Shop, "two runs that failed before their gates do not both ord
   const MockServer chat([&](Exchange& exchange) { exchange.reply(status, "ok"); });
   config = sg::Config({.notifiers = {{"team", {.kind = sg::Channel::slack, .url = chat.url()}}}}, isolated());
   graph = shop::inventory_alert(config).compile(storage);
-  const auto input = with_files(sales_header + daily("TEA", 2, -30, 0), "sku,available\nTEA,0\n", "");
-  for (const char* thread : {"a", "b"}) CHECK_ERROR(graph.invoke(input, {.thread = thread}), node_failed, "404");
+  for (const char* thread : {"a", "b"}) {
+    const std::string sku = thread == std::string("a") ? "007" : "7";
+    const auto input = with_files(sales_header + daily(sku, 2, -30, 0), "sku,available\n" + sku + ",0\n", "");
+    CHECK_ERROR(graph.invoke(input, {.thread = thread}), node_failed, "404");
+  }
   status = 200;
   const auto a = graph.resume("a");
   const auto b = graph.resume("b");

@@ -25,9 +25,15 @@ struct FileRead {
   std::optional<Date> last_day{};
   std::string last_time{};         ///< Of its latest row, such as "12:50". Empty if it has no times.
   std::optional<Date> saved_on{};  ///< Empty for a download or a pipe.
+  std::string saved_time{};
+  /// Of sales: the day before `last_day` if it has only part of that, and a later one if it is quiet as usual.
+  std::optional<Date> whole_until{};
   Freshness freshness = Freshness::current;
+  std::string advice{};  ///< What to do about it, other than to export it again.
 };
-BOOST_DESCRIBE_STRUCT(FileRead, (), (name, kind, format, rows, first_day, last_day, last_time, saved_on, freshness))
+BOOST_DESCRIBE_STRUCT(FileRead, (),
+                      (name, kind, format, rows, first_day, last_day, last_time, saved_on, saved_time, whole_until,
+                       freshness, advice))
 
 // Sales
 
@@ -50,8 +56,9 @@ struct DaySales {
   Date date{};
   std::map<std::string, double> revenue{};
   std::int64_t units = 0;
+  std::int64_t lines = 0;
 };
-BOOST_DESCRIBE_STRUCT(DaySales, (), (date, revenue, units))
+BOOST_DESCRIBE_STRUCT(DaySales, (), (date, revenue, units, lines))
 
 struct ProductSales {
   std::string sku{};
@@ -72,10 +79,11 @@ struct SalesDetail {
   std::optional<Figures> last_year{};   ///< 52 weeks before, so on the same weekday.
   std::vector<DaySales> days{};         ///< Those of the last five weeks that the files cover.
   std::vector<Date> usual_days{};       ///< What anomalies are measured against.
+  std::vector<DaySales> compared{};     ///< Those days and then this one, without the sources that lack this one.
   std::vector<ProductSales> watched{};  ///< Those that sell enough to have anomalies. Emptied once they are found.
 };
 BOOST_DESCRIBE_STRUCT(SalesDetail, (),
-                      (net, order_value, top_products, last_week, last_year, days, usual_days, watched))
+                      (net, order_value, top_products, last_week, last_year, days, usual_days, compared, watched))
 
 enum class AnomalyKind { fall, spike, refunds };
 BOOST_DESCRIBE_ENUM(AnomalyKind, fall, spike, refunds)
@@ -87,9 +95,10 @@ struct Anomaly {
   std::string title{};
   std::string currency{};  ///< Empty if the figures are units.
   double value = 0;
-  double usual = 0;  ///< For refunds, the day's revenue.
+  double usual = 0;            ///< For refunds, the day's revenue.
+  bool may_be_chance = false;  ///< The day had no order, in a shop that takes only one or two.
 };
-BOOST_DESCRIBE_STRUCT(Anomaly, (), (kind, severity, sku, title, currency, value, usual))
+BOOST_DESCRIBE_STRUCT(Anomaly, (), (kind, severity, sku, title, currency, value, usual, may_be_chance))
 
 // Stock
 

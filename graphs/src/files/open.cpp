@@ -1,60 +1,23 @@
 #include "open.hpp"
 
-#include <fnmatch.h>
-
 #include <ranges>
 #include <set>
 #include <stepgraph/detail/text.hpp>
 
 #include "decoded_file.hpp"
+#include "patterns.hpp"
 #include "words.hpp"
 
 namespace stepgraph::shop {
 namespace {
 
-std::optional<Time> time_saved(const std::filesystem::path& file) {
-  std::error_code unknown;
-  const auto written = std::filesystem::last_write_time(file, unknown);
-  if (unknown) return std::nullopt;
-  return std::chrono::floor<Time::duration>(std::chrono::file_clock::to_sys(written));
-}
-
-bool is_pattern(const Location& location) {
-  std::error_code absent;
-  return !location.is_url() && location.file_name().find('*') != std::string::npos &&
-         !std::filesystem::exists(location.text(), absent);
-}
-
-/// The oldest first. A server's caller may send the pattern, so it reaches no link, hidden file or other kind of file.
-std::vector<Location> tables_matching(const std::filesystem::path& pattern) {
-  std::string stars_only;
-  for (const char c : pattern.filename().string())
-    stars_only += c == '?' || c == '[' || c == '\\' ? concat('\\', c) : concat(c);
-  std::set<std::pair<std::optional<Time>, std::filesystem::path>> found;
-  std::error_code unreadable;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(pattern.has_parent_path() ? pattern.parent_path() : ".", unreadable)) {
-    const std::string name = entry.path().filename().string();
-    const std::string extension = upper_case(entry.path().extension().string());
-    if (!name.starts_with('.') && (extension == ".CSV" || extension == ".TSV" || extension == ".TXT") &&
-        is_regular_file(entry.symlink_status(unreadable)) && fnmatch(stars_only.c_str(), name.c_str(), 0) == 0)
-      found.emplace(time_saved(entry.path()), pattern.parent_path() / name);
-  }
-  if (found.empty())
-    throw Error(Errc::invalid_input, concat("no .csv, .tsv or .txt file matches ", pattern.string(),
-                                            "; save the export there as CSV UTF-8, under such a name"));
-  std::vector<Location> tables;
-  for (const auto& entry : found) tables.emplace_back(entry.second);
-  return tables;
-}
-
-/// The encoding of a whole run is often meant for only one of its files.
+/// The encoding of a whole run or kind is often meant for only one of its files.
 std::string encoding_of(const Export& file, FileKind kind, const State& input) {
-  for (const std::string& key : {file.origin.file_name(), std::string(name_of(kind))}) {
-    if (input.encodings.contains(key)) return input.encodings.at(key);
-  }
-  const bool is_legacy = !input.encoding.empty() && !keyword(input.encoding).starts_with("utf8");
-  return is_legacy && is_evidently_utf8(file) ? "" : input.encoding;
+  if (const auto own = input.encodings.find(file.origin.file_name()); own != input.encodings.end()) return own->second;
+  const auto of_kind = input.encodings.find(std::string(name_of(kind)));
+  const std::string& encoding = of_kind != input.encodings.end() ? of_kind->second : input.encoding;
+  const bool is_legacy = !encoding.empty() && !keyword(encoding).starts_with("utf8");
+  return is_legacy && is_evidently_utf8(file) ? "" : encoding;
 }
 
 /// With the patterns' matches in their places, and each file only where it stands last.
@@ -86,6 +49,13 @@ std::vector<Export> open_files(const Config& config, const Reading& reading, con
     const auto newer = std::ranges::find_if(
         files, [&](const Export& other) { return saved(other) - saved(file) > std::chrono::days{1}; });
     files.insert(newer, std::move(file));
+  }
+  for (const Location& location : locations) {
+    if (const std::string workbook = is_pattern(location) ? newer_workbook(location.text()) : ""; !workbook.empty()) {
+      files.back().advice = reading.say("{} is newer than the files that were read; save it as CSV UTF-8.",
+                                        "{} は読み込んだファイルより新しいブックです。CSV UTF-8 で保存してください。",
+                                        valid_utf8(workbook));
+    }
   }
   return files;
 }

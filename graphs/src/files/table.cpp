@@ -238,12 +238,18 @@ Date Table::date() {
 
 FileRead Table::summary() const {
   FileRead read{.name = file_.origin.file_name(), .kind = format().kind, .format = format().name, .rows = row_count_};
-  if (file_.saved) read.saved_on = reading_.day_at(*file_.saved);
+  const auto spelled = [](std::chrono::seconds time) {
+    return fmt::format("{:02}:{:02}", time / 1h, time % 1h / 1min);
+  };
+  read.advice = file_.advice;
+  if (file_.saved) {
+    read.saved_on = reading_.day_at(*file_.saved);
+    read.saved_time = spelled(reading_.clock_at(*file_.saved) - *read.saved_on);
+  }
   if (first_day_ == Date::max()) return read;
   read.first_day = first_day_;
   read.last_day = latest_.first;
-  if (const auto time = latest_.second; time && *time > 0s)
-    read.last_time = fmt::format("{:02}:{:02}", *time / 1h, *time % 1h / 1min);
+  if (const auto time = latest_.second; time && *time > 0s) read.last_time = spelled(*time);
   return read;
 }
 

@@ -1,3 +1,4 @@
+#include "../files/export.hpp"
 #include "../files/words.hpp"
 #include "sections.hpp"
 
@@ -16,36 +17,51 @@ std::pair<std::string, int> most_reported(const std::vector<Finding>& findings, 
   return most == counts.end() ? std::pair<std::string, int>{} : std::pair<std::string, int>(*most);
 }
 
-void act_on_stale_files(const State& state, const Say& say, Actions& actions) {
+void act_on_files(const State& state, const Say& say, Actions& actions) {
   std::vector<std::string> stale;
+  std::vector<std::string> sentences;
   for (const FileRead& file : state.files) {
-    if (file.freshness != Freshness::stale || file.kind == FileKind::reviews) continue;
-    stale.push_back(file.last_day
-                        ? say("{} ends on {}", "{} は {} で終わっています", file.name, format_date(*file.last_day))
-                        : say("{} was saved on {}", "{} の保存日は {} です", file.name,
-                              format_date(file.saved_on.value_or(Date{}))));
+    if (!file.advice.empty()) {
+      sentences.push_back(file.advice);
+    } else if (file.freshness == Freshness::stale && file.kind != FileKind::reviews) {
+      stale.push_back(file.last_day ? say("{} ends on {}", "{} は {} で終わっています", file.name, end_of(file, say))
+                                    : say("{} was saved on {}", "{} の保存日は {} です", file.name,
+                                          format_date(file.saved_on.value_or(Date{}))));
+    }
   }
   if (!stale.empty())
-    actions.push_back(say("Export again: {}.", "もう一度出力してください: {}。", join(stale, say("; ", "。"))));
+    sentences.push_back(say("Export again: {}.", "もう一度出力してください: {}。", join(stale, say("; ", "。"))));
+  if (!sentences.empty()) actions.push_back(join(sentences, say(" ", "")));
 }
 
 void act_on_waiting_proposals(const State& state, const Say& say, Actions& actions) {
-  std::map<std::pair<Date, std::string>, std::vector<std::string>> unneeded_by_request;
+  struct Lines {
+    std::vector<std::string> critical;
+    std::vector<std::string> unneeded;
+  };
+  std::map<std::pair<Date, std::string>, Lines> by_request;
   for (const OpenOrder& order : state.on_order) {
     if (order.request.empty()) continue;
-    std::vector<std::string>& unneeded = unneeded_by_request[{order.proposed_on, order.request}];
-    if (!order.is_needed) unneeded.push_back(order.sku);
+    Lines& lines = by_request[{order.proposed_on, order.request}];
+    const auto alert = std::ranges::find(state.alerts, order.sku, &StockAlert::sku);
+    if (alert != state.alerts.end() && alert->severity == Severity::critical) lines.critical.push_back(order.sku);
+    if (!order.is_needed) lines.unneeded.push_back(order.sku);
   }
   std::vector<std::string> sentences;
-  for (const auto& [request, unneeded] : unneeded_by_request) {
+  for (const auto& [request, lines] : by_request) {
     sentences.push_back(say("The proposal of {} still waits, and nothing of it is ordered: decide request {}.",
                             "{} の発注案は承認待ちのままで、まだ発注されていません。申請 {} を確認してください。",
                             format_date(request.first), request.second));
-    if (unneeded.empty()) continue;
+    if (!lines.critical.empty()) {
+      sentences.push_back(
+          mention(say("Critical now, with stock for 3 days or less", "在庫が3日分以下で緊急の行"), lines.critical) +
+          say(".", "。"));
+    }
+    if (lines.unneeded.empty()) continue;
     sentences.push_back(
         say("{}. Reject it, and the next run proposes what is still needed.",
             "{}。却下してください。必要な分は次回の実行で再提案します。",
-            mention(say("The stock no longer calls for these lines", "現在の在庫では不要になった行"), unneeded)));
+            mention(say("The stock no longer calls for these lines", "現在の在庫では不要になった行"), lines.unneeded)));
   }
   if (!sentences.empty()) actions.push_back(join(sentences, say(" ", "")));
 }
@@ -135,7 +151,7 @@ std::vector<std::string> recommend(const State& state) {
   const Say say{state.language};
   Actions actions;
   for (const auto act :
-       {act_on_hazards, act_on_stale_files, act_on_waiting_proposals, act_on_stock, act_on_anomalies, fill_up})
+       {act_on_hazards, act_on_files, act_on_waiting_proposals, act_on_stock, act_on_anomalies, fill_up})
     act(state, say, actions);
   actions.resize(std::min<std::size_t>(actions.size(), 3));
   return actions;
@@ -143,7 +159,7 @@ std::vector<std::string> recommend(const State& state) {
 
 std::vector<std::string> reminders(const State& state) {
   Actions actions;
-  for (const auto act : {act_on_stale_files, act_on_waiting_proposals}) act(state, {state.language}, actions);
+  for (const auto act : {act_on_files, act_on_waiting_proposals}) act(state, {state.language}, actions);
   return actions;
 }
 

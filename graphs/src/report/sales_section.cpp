@@ -2,7 +2,7 @@
 #include <set>
 
 #include "../files/numbers.hpp"
-#include "../sales/figures.hpp"
+#include "../sales/book.hpp"
 #include "sections.hpp"
 
 namespace stepgraph::shop {
@@ -84,13 +84,23 @@ void add_charts(Document& document, const State& state) {
 void add_anomalies(Document& document, const State& state) {
   const Say& say = document.say;
   document.parts.emplace_back(D::Heading{say("Anomalies", "異常")});
+  std::vector<std::string> behind;
+  for (const FileRead& file : state.files) {
+    if (file.freshness == Freshness::stale && file.whole_until.value_or(state.as_of) < last_whole_day(state))
+      behind.push_back(file.name);
+  }
+  if (!behind.empty()) {
+    document.parts.emplace_back(D::Paragraph{mention(
+        say("Left out of this comparison, for lack of the whole day", "当日分がそろわないため比較から除いたファイル"),
+        behind)});
+  }
   if (state.anomalies.empty()) {
-    return void(document.parts.emplace_back(
-        D::Paragraph{state.detail.usual_days.empty()
-                         ? say("There are no earlier days to compare with.", "比較できる過去の日がありません。")
-                     : !has_whole_day(state) ? say("The files have only part of the day, so falls were not looked for.",
-                                                   "当日分のデータが一部しかないため、減少は判定していません。")
-                                             : say("None.", "ありません。")}));
+    return void(document.parts.emplace_back(D::Paragraph{
+        state.detail.usual_days.empty()
+            ? say("There are no earlier days to compare with.", "比較できる過去の日がありません。")
+        : state.day_is_unfinished ? say("The files have only part of the day, so falls were not looked for.",
+                                        "当日分のデータが一部しかないため、減少は判定していません。")
+                                  : say("None.", "ありません。")}));
   }
   D::Grid grid{{{say("Severity", "重要度"), say("What", "内容")}}};
   for (const Anomaly& anomaly : state.anomalies) {
@@ -123,7 +133,10 @@ std::string describe(const Anomaly& anomaly, const Say& say) {
                               : anomaly.currency.empty() ? say("The shop's units", "店舗全体の販売数")
                                                          : say("The shop's gross sales", "店舗全体の総売上");
   return say("{} were {}, against a usual {}", "{}は {}、通常は {}", subject, value, usual) +
-         (anomaly.usual > 0 ? concat(" (", change(anomaly.value, anomaly.usual), ')') : "");
+         (anomaly.usual > 0 ? concat(" (", change(anomaly.value, anomaly.usual), ')') : "") +
+         (anomaly.may_be_chance
+              ? say("; with so few orders a day, that may be chance", "（注文数が少ないため偶然の可能性があります）")
+              : "");
 }
 
 void add_sales(Document& document, const State& state) {

@@ -31,20 +31,17 @@ double measure(const DaySales& day, const std::string& currency) {
   return day.revenue.contains(currency) ? day.revenue.at(currency) : 0;
 }
 
-void check_shop(const State& state, double threshold, std::vector<Anomaly>& found) {
-  const SalesDetail& detail = state.detail;
+void check_shop(std::span<const DaySales> compared, double threshold, std::vector<Anomaly>& found) {
   std::set<std::string> currencies;
-  for (const DaySales& day : detail.days) {
+  for (const DaySales& day : compared) {
     for (const auto& entry : day.revenue) currencies.insert(entry.first);
   }
   if (currencies.empty()) currencies.insert("");
   for (const std::string& currency : currencies) {
     std::vector<double> before;
-    for (const DaySales& day : detail.days) {
-      if (std::ranges::count(detail.usual_days, day.date) > 0) before.push_back(measure(day, currency));
-    }
+    for (const DaySales& day : compared.first(compared.size() - 1)) before.push_back(measure(day, currency));
     if (before.empty()) continue;
-    const double value = measure(detail.days.back(), currency);
+    const double value = measure(compared.back(), currency);
     const double usual = median(before);
     if (has_fallen(value, usual, threshold)) {
       found.push_back({AnomalyKind::fall, severity_of(1 - value / usual), "", "", currency, value, usual});
@@ -77,23 +74,29 @@ void check_product(const ProductSales& product, double threshold, std::vector<An
   }
 }
 
-}  // namespace
-
-bool has_whole_day(const State& state) {
-  return !state.day_is_unfinished && std::ranges::none_of(state.files, [&](const FileRead& file) {
-    return file.kind == FileKind::sales && file.freshness == Freshness::stale && file.last_day < state.as_of;
-  });
+/// Whether the day has no sale, in a shop so small that one day in twenty or more is like that.
+bool is_chance_lull(std::span<const DaySales> compared) {
+  constexpr double steady_lines = 3;
+  std::vector<double> before;
+  for (const DaySales& day : compared.first(compared.size() - 1)) before.push_back(static_cast<double>(day.lines));
+  return compared.back().lines == 0 && !before.empty() && median(before) < steady_lines;
 }
+
+}  // namespace
 
 std::vector<Anomaly> find_anomalies(const State& state) {
   if (!state.day) return {};
   const double threshold = state.fall / 100.0;
   std::vector<Anomaly> found;
-  check_shop(state, threshold, found);
+  check_shop(state.detail.compared, threshold, found);
   check_refunds(state.day->refunds, state.detail.days.back(), threshold, found);
   for (const ProductSales& product : state.detail.watched) check_product(product, threshold, found);
-  if (!has_whole_day(state))
+  if (state.day_is_unfinished)
     std::erase_if(found, [](const Anomaly& anomaly) { return anomaly.kind == AnomalyKind::fall; });
+  for (Anomaly& anomaly : found) {
+    anomaly.may_be_chance = anomaly.kind == AnomalyKind::fall && is_chance_lull(state.detail.compared);
+    if (anomaly.may_be_chance) anomaly.severity = Severity::warning;
+  }
   detail::sort_stably(found, {}, [](const Anomaly& anomaly) {
     return std::tuple(!anomaly.sku.empty(), anomaly.severity, -std::abs(anomaly.value - anomaly.usual));
   });

@@ -6,6 +6,7 @@
 #include <stepgraph/detail/sort.hpp>
 
 #include "../files/table.hpp"
+#include "coverage.hpp"
 #include "overlap.hpp"
 
 namespace stepgraph::shop {
@@ -18,6 +19,8 @@ struct TextHash : std::hash<std::string_view> {
 };
 template <class T>
 using ByText = boost::unordered_flat_map<std::string, T, TextHash, std::equal_to<>>;
+
+std::uint64_t loose_hash(std::string_view sku) { return sku.empty() ? 0 : TextHash()(loose_sku(sku)); }
 
 /// Gives each SKU and currency its number in the book, across all files.
 class Names {
@@ -52,7 +55,7 @@ class Names {
     std::string upper = upper_case(sku);
     if (ignored_.contains(upper)) return ignored;
     const auto [known, is_new] = products_.emplace(book_.folded_case ? upper : sku, book_.products.size());
-    if (is_new) book_.products.push_back({known->first, ""});
+    if (is_new) book_.products.push_back({known->first, "", loose_hash(sku)});
     return known->second;
   }
 
@@ -78,7 +81,8 @@ class FileReader {
         sold_(book.sold_in.emplace_front()),
         names_(names),
         overlap_(overlap),
-        first_(book.entries.size()) {}
+        first_(book.entries.size()),
+        number_(static_cast<std::uint32_t>(book.remarks.files.size() - book.sold_in.size())) {}
 
   FileRead read() {
     book_.has_orders &= table_.has(Column::order);
@@ -96,12 +100,15 @@ class FileReader {
     const bool is_dated = table_.has(Column::date) && !(skipped && table_.text(Column::date).empty());
     Entry entry{.day = is_dated ? table_.date() : undated,
                 .order = order.empty() ? 0 : TextHash()(order),
+                .file = number_,
                 .currency = read_currency()};
     if (entry.order != 0 && skip_order_.matches(table_)) void_orders_.insert(entry.order);
     read_order_amounts(entry);
     const bool counts = !skipped && read_line(entry);
     const bool has_identity = format_.rows == SalesRows::totals ? entry.day != undated : entry.order != 0;
-    if (overlap_ != nullptr && has_identity) overlap_->claim(entry, format_.rows);
+    if (overlap_ != nullptr && has_identity)
+      overlap_->claim(entry, counts ? book_.products[entry.product].loose : loose_hash(table_.text(Column::sku)),
+                      format_.rows);
     if (!counts) return;
     book_.entries.push_back(entry);
     if (entry.kind != Kind::sale) return;
@@ -223,24 +230,34 @@ class FileReader {
   Names& names_;
   Overlap* overlap_;
   std::size_t first_;
+  std::uint32_t number_;  ///< The files are read from the last to the first.
   std::string last_code_;
   std::uint16_t last_currency_ = 0;
   boost::unordered_flat_set<std::uint64_t> void_orders_;
   boost::unordered_flat_set<std::uint64_t> charged_orders_;
 };
 
-/// Two files of one format are of one source if one starts where the other ends, or if they have rows in common.
-/// Otherwise they are two channels. `repeats` says of each file whether it has rows of one that comes after it.
-void mark_superseded(std::vector<FileRead>& files, const std::deque<bool>& repeats) {
-  for (std::size_t index = 0; index < files.size(); ++index) {
-    FileRead& file = files[index];
-    for (std::size_t other = 0; other < files.size(); ++other) {
-      const FileRead& next = files[other];
-      if (next.format == file.format && std::pair(next.last_day, other) > std::pair(file.last_day, index) &&
-          (next.first_day >= file.last_day || repeats[std::min(index, other)]))
-        file.freshness = Freshness::superseded;
-    }
+void tell_overlap(const Overlap::Outcome& outcome, const std::string& name, const Say& say, Remarks& remarks) {
+  if (outcome.doubtful_days > 0) {
+    remarks.warnings.push_back(
+        say("{} shares {} days with another file, in different rows with no order ids. Both were counted.",
+            "{} は別のファイルと {} 日分重なりますが、注文番号がなく行の内容も異なるため、両方を集計しました。", name,
+            outcome.doubtful_days));
   }
+  if (outcome.namesakes > 0) {
+    remarks.warnings.push_back(
+        say("{} has {} orders with the id and day of another file's, but other SKUs. Both were counted.",
+            "{} の注文 {} 件は別のファイルと注文番号・日付が同じですが、SKU が異なるため、両方を集計しました。", name,
+            outcome.namesakes));
+  }
+  if (outcome.repeats == 0) return;
+  std::vector<std::string> winners;
+  for (const std::uint32_t file : outcome.winners) winners.push_back(remarks.files[file].name);
+  remarks.warnings.push_back(
+      say("{} overlaps another file: {} of its sales, discounts and refunds are there too, and count once.",
+          "{} は別のファイルと重なります。重複する売上・割引・返金 {} 件は一度だけ集計しました。", name,
+          outcome.repeats) +
+      (winners.empty() ? "" : say(" They count as in {}.", "{} の内容を採用しました。", join(winners))));
 }
 
 }  // namespace
@@ -259,12 +276,16 @@ std::optional<Date> Book::last_day() const {
   return last;
 }
 
+Date Book::whole_until(std::size_t file) const {
+  while (successors[file] != file) file = successors[file];
+  return remarks.files[file].whole_until.value_or(Date::max());
+}
+
 Date Book::known_until(std::size_t product) const {
   Date last = Date::max();
-  for (std::size_t index = 0; const FileRead& file : remarks.files) {
-    const std::vector<bool>& sold = sold_in[index++];
-    if (file.freshness != Freshness::superseded && product < sold.size() && sold[product])
-      last = std::min(last, file.last_day.value_or(last));
+  for (std::size_t file = 0; file < sold_in.size(); ++file) {
+    if (successors[file] == file && product < sold_in[file].size() && sold_in[file][product])
+      last = std::min(last, whole_until(file));
   }
   return last;
 }
@@ -280,7 +301,8 @@ Book read_sales(std::span<const Export> files, const Reading& reading) {
   detail::sort_stably(queue, {}, [](const auto& next) { return next.second.format.rows == SalesRows::payments; });
 
   Names names(book, reading.input.ignore_skus);
-  Overlap overlap;
+  Overlap overlap(book);
+  book.remarks.files.resize(files.size());
   std::deque<bool> repeats;
   const Say& say = reading.say;
   for (auto& [file, layout] : queue) {
@@ -290,28 +312,17 @@ Book read_sales(std::span<const Export> files, const Reading& reading) {
         FileReader(*file, std::move(layout), reading, book, names, files.size() > 1 ? &overlap : nullptr).read();
     if (read.rows == 0 && files.size() == 1)
       throw Error(Errc::invalid_input, concat(file->origin.text(), " has no sales"));
-    book.remarks.files.insert(book.remarks.files.begin(), read);
+    book.remarks.files[files.size() - book.sold_in.size()] = read;
     if (rows == SalesRows::payments) {
       book.remarks.warnings.push_back(
           say("{} lists payments: its days are those on which orders were paid out, not placed.",
               "{} は取引レポートです。日付は注文日ではなく計上日です。", read.name));
     }
-    const std::size_t entries = book.entries.size();
-    if (const std::size_t shared = files.size() > 1 ? overlap.settle(book, first, rows) : 0; shared > 0) {
-      book.remarks.warnings.push_back(
-          say("{} shares {} days with another file, in different rows with no order ids. Both were counted.",
-              "{} は別のファイルと {} 日分重なりますが、注文番号がなく行の内容も異なるため、両方を集計しました。",
-              read.name, shared));
-    }
-    repeats.push_front(entries > book.entries.size());
-    if (const std::size_t repeated = entries - book.entries.size(); repeated > 0) {
-      book.remarks.warnings.push_back(
-          say("{} overlaps another file: {} of its sales, discounts and refunds are there too, and count once.",
-              "{} は別のファイルと重なります。重複する売上・割引・返金 {} 件は一度だけ集計しました。", read.name,
-              repeated));
-    }
+    const Overlap::Outcome outcome = files.size() > 1 ? overlap.settle(first, rows) : Overlap::Outcome{};
+    tell_overlap(outcome, read.name, say, book.remarks);
+    repeats.push_front(outcome.repeats > 0);
   }
-  mark_superseded(book.remarks.files, repeats);
+  find_coverage(book, repeats, reading);
   return book;
 }
 

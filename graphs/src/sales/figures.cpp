@@ -69,8 +69,6 @@ class Tally {
     return {.net = as_money(book_, net), .order_value = as_money(book_, order_value), .top_products = top()};
   }
 
-  [[nodiscard]] std::int64_t units(std::size_t product) const { return units_[product]; }
-
  private:
   [[nodiscard]] const Amounts& of(Kind kind) const { return amounts_.at(static_cast<std::size_t>(kind)); }
 
@@ -110,18 +108,31 @@ class Tally {
   std::vector<std::int64_t> units_;
 };
 
-std::vector<DaySales> recent_days(const Book& book, Date as_of) {
+/// For each file, whether its sales count.
+using Sources = std::vector<bool>;
+
+/// A day is compared only in the sources that have all of it, so that one which is behind neither shows as a fall nor
+/// hides the others'.
+Sources sources_with_the_day(const Book& book, const State& state) {
+  Sources sources;
+  for (std::size_t file = 0; file < book.remarks.files.size(); ++file)
+    sources.push_back(book.whole_until(file) >= last_whole_day(state));
+  return sources;
+}
+
+std::vector<DaySales> recent_days(const Book& book, Date as_of, const Sources& sources) {
   const Date first = as_of - charted + days{1};
-  std::vector<std::pair<Amounts, std::int64_t>> sums(charted.count(), {Amounts(book.currencies.size()), 0});
+  std::vector<std::pair<Amounts, DaySales>> sums(charted.count(), {Amounts(book.currencies.size()), {}});
   for (const Entry& entry : book.entries) {
-    if (entry.kind != Kind::sale || entry.day < first || entry.day > as_of) continue;
-    auto& [revenue, units] = sums[static_cast<std::size_t>((entry.day - first).count())];
+    if (entry.kind != Kind::sale || entry.day < first || entry.day > as_of || !sources[entry.file]) continue;
+    auto& [revenue, sales] = sums[static_cast<std::size_t>((entry.day - first).count())];
     revenue[entry.currency] += entry.value;
-    units += entry.quantity;
+    sales.units += entry.quantity;
+    ++sales.lines;
   }
   std::vector<DaySales> series;
-  for (Date day = first; const auto& [revenue, units] : sums) {
-    DaySales sales{.date = day, .units = units};
+  for (Date day = first; auto& [revenue, sales] : sums) {
+    sales.date = day;
     for (std::size_t currency = 0; currency < revenue.size(); ++currency) {
       if (revenue[currency].units != 0) sales.revenue[book.currencies[currency]] = revenue[currency].real();
     }
@@ -143,20 +154,23 @@ std::vector<Date> usual_days(const Book& book, Date as_of) {
   return found;
 }
 
-std::vector<ProductSales> watched_products(const Book& book, const Tally& day, const std::vector<Date>& usual) {
-  std::vector<std::vector<std::int64_t>> units(usual.size(), std::vector<std::int64_t>(book.products.size()));
+std::vector<ProductSales> watched_products(const Book& book, Date as_of, std::vector<Date> dates,
+                                           const Sources& sources) {
+  if (dates.empty()) return {};
+  dates.push_back(as_of);
+  std::vector<std::vector<std::int64_t>> units(dates.size(), std::vector<std::int64_t>(book.products.size()));
   for (const Entry& entry : book.entries) {
-    const auto found = std::ranges::find(usual, entry.day);
-    if (found != usual.end() && entry.kind == Kind::sale)
-      units[static_cast<std::size_t>(found - usual.begin())][entry.product] += entry.quantity;
+    const auto found = std::ranges::find(dates, entry.day);
+    if (found != dates.end() && entry.kind == Kind::sale && sources[entry.file])
+      units[static_cast<std::size_t>(found - dates.begin())][entry.product] += entry.quantity;
   }
   std::vector<ProductSales> watched;
-  for (std::size_t product = 1; product < book.products.size() && !usual.empty(); ++product) {
-    std::vector<std::int64_t> before;
-    for (const auto& of_day : units) before.push_back(of_day[product]);
-    if (std::max(day.units(product), std::ranges::max(before)) < least_watched_units) continue;
-    watched.push_back(
-        {book.products[product].sku, book.products[product].title, day.units(product), {}, std::move(before)});
+  for (std::size_t product = 1; product < book.products.size(); ++product) {
+    std::vector<std::int64_t> sold;
+    for (const auto& of_day : units) sold.push_back(of_day[product]);
+    if (std::ranges::max(sold) < least_watched_units) continue;
+    const Listing& listing = book.products[product];
+    watched.push_back({listing.sku, listing.title, sold.back(), {}, {sold.begin(), sold.end() - 1}});
   }
   return watched;
 }
@@ -177,11 +191,16 @@ void add_up_sales(const Book& book, State& state) {
     state.detail.last_week = earlier(weeks{1});
     state.detail.last_year = earlier(weeks{52});
     state.detail.usual_days = usual_days(book, as_of);
-    state.detail.watched = watched_products(book, day, state.detail.usual_days);
+    const Sources sources = sources_with_the_day(book, state);
+    state.detail.watched = watched_products(book, as_of, state.detail.usual_days, sources);
+    state.detail.compared = recent_days(book, as_of, sources);
+    std::erase_if(state.detail.compared, [&](const DaySales& other) {
+      return other.date != as_of && std::ranges::count(state.detail.usual_days, other.date) == 0;
+    });
   } else {
     state.detail = all.detail();
   }
-  state.detail.days = recent_days(book, as_of);
+  state.detail.days = recent_days(book, as_of, Sources(book.remarks.files.size(), true));
 }
 
 std::vector<std::string> sales_warnings(const Book& book, const Reading& reading, Date as_of) {

@@ -10,10 +10,7 @@ void add_up_sales(const Book& book, State& state);
 /// What the reader of the figures must know: files that end early, lines with no price, and the like.
 [[nodiscard]] std::vector<std::string> sales_warnings(const Book& book, const Reading& reading, Date as_of);
 
-/// Whether the day was over, and every source of sales reaches it.
-[[nodiscard]] bool has_whole_day(const State& state);
-
-/// The gravest first. A day that is not whole has no falls.
+/// The gravest first. A day that is unfinished has no falls.
 [[nodiscard]] std::vector<Anomaly> find_anomalies(const State& state);
 
 /// Fewer units a day than this are too few to call anything about a product an anomaly.

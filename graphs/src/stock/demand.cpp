@@ -140,8 +140,7 @@ std::vector<Ledger> ledgers_of(const Book& book, const Reading& reading, Date as
 /// The newest days that the files cover. No data is not the same as no sales, so other days are left out.
 std::vector<Date> calendar_of(const Book& book, Date as_of) {
   std::vector<Date> calendar;
-  for (Date day = std::min(as_of, book.last_day().value_or(as_of));
-       day >= book.first_day().value_or(Date::max()) && calendar.size() < window; day -= days{1}) {
+  for (Date day = as_of; day >= book.first_day().value_or(Date::max()) && calendar.size() < window; day -= days{1}) {
     if (book.covers(day)) calendar.push_back(day);
   }
   return calendar;
@@ -222,6 +221,27 @@ void match_stock(Sellers& sellers, const Book& book, const Inventory& inventory,
 }
 
 }  // namespace
+
+void merge_spellings(Book& book, const Inventory& inventory, const Say& say) {
+  std::map<std::string, int> stocked;
+  for (const auto& entry : inventory.items) ++stocked[loose_sku(entry.first)];
+  std::map<std::string, std::uint32_t> first_spelling;
+  std::vector<std::uint32_t> merged(book.products.size());
+  std::vector<std::string> pairs;
+  for (std::uint32_t product = 1; product < merged.size(); ++product) {
+    const std::string loose = loose_sku(book.products[product].sku);
+    merged[product] = stocked[loose] == 1 ? first_spelling.emplace(loose, product).first->second : product;
+    if (merged[product] == product) continue;
+    pairs.push_back(concat(book.products[product].sku, " = ", book.products[merged[product]].sku));
+    for (std::vector<bool>& sold : book.sold_in) {
+      if (product < sold.size() && sold[product]) sold[merged[product]] = true;
+    }
+  }
+  if (pairs.empty()) return;
+  for (Entry& entry : book.entries) entry.product = merged[entry.product];
+  book.remarks.warnings.push_back(
+      mention(say("Sold under two spellings, and added up", "表記の異なる売上を合算した SKU"), pairs));
+}
 
 void measure_demand(const Book& book, const Inventory& inventory, const Reading& reading, State& state) {
   std::vector<Ledger> ledgers = ledgers_of(book, reading, state.as_of);

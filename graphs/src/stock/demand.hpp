@@ -7,6 +7,9 @@
 
 namespace stepgraph::shop {
 
+/// Makes one product of those whose SKUs differ only in letter case or leading zeros, if the stock has just one such.
+void merge_spellings(Book& book, const Inventory& inventory, const Say& say);
+
 /// Sets `products` as of `state.as_of`, `history_days` and the top products' stock, and warns of SKUs that only one of
 /// the two sides has.
 void measure_demand(const Book& book, const Inventory& inventory, const Reading& reading, State& state);

@@ -19,7 +19,13 @@ struct Inventory {
   [[nodiscard]] StockTotals totals() const;
 };
 
-/// Where a SKU's location is in several files, only the last of them counts, however each spells the SKU.
+/// A stock file that was saved before this day is stale.
+[[nodiscard]] inline Date stock_fresh_from(const Reading& reading) {
+  return reading.input.date.value_or(reading.today()) - std::chrono::days{3};
+}
+
+/// Where a SKU's location is in several files, only the last of them counts, however each spells the SKU. Among files
+/// of one format, a row with no location stands for all locations.
 [[nodiscard]] Inventory read_inventory(std::span<const Export> files, const Reading& reading);
 
 }  // namespace stepgraph::shop

@@ -6,6 +6,7 @@
 
 #include "../files/numbers.hpp"
 #include "../files/output.hpp"
+#include "../files/words.hpp"
 #include "../memory.hpp"
 
 namespace stepgraph::shop {
@@ -23,6 +24,22 @@ struct PlacedOrder {
   Date approved_on{};
 };
 BOOST_DESCRIBE_STRUCT(PlacedOrder, (), (date, lines, approved_on))
+
+/// Gives an earlier order's SKU today's spelling, if there is just one that differs only in case or leading zeros.
+class Respeller {
+ public:
+  template <class Item>
+  explicit Respeller(const std::vector<Item>& items) {
+    for (const Item& item : items) spellings_[loose_sku(item.sku)].push_back(item.sku);
+  }
+  [[nodiscard]] std::string operator()(const std::string& sku) const {
+    const auto found = spellings_.find(loose_sku(sku));
+    return found != spellings_.end() && found->second.size() == 1 ? found->second.front() : sku;
+  }
+
+ private:
+  std::map<std::string, std::vector<std::string>> spellings_;
+};
 
 PlacedOrder order_of(Date date, const std::vector<OrderLine>& proposal, const std::string& request = {}) {
   PlacedOrder order{date};
@@ -50,7 +67,9 @@ std::vector<PlacedOrder> pending_orders(const Reading& reading) {
 
 }  // namespace
 
-std::vector<OpenOrder> find_open_orders(const Reading& reading, Date as_of) {
+std::vector<OpenOrder> find_open_orders(const Reading& reading, const State& state) {
+  const Date as_of = state.as_of;
+  const Respeller respell(state.products);
   std::vector<PlacedOrder> orders;
   for (const Json& order : recall(reading, Memory::orders)) orders.push_back(from_json<PlacedOrder>(order));
   std::ranges::sort(orders, {}, &PlacedOrder::date);
@@ -63,6 +82,7 @@ std::vector<OpenOrder> find_open_orders(const Reading& reading, Date as_of) {
     const days delay = reading.input.date ? days{} : std::max(as_of - order.date - age, days{});
     for (OpenOrder line : order.lines) {
       line.due += delay;
+      line.sku = respell(line.sku);
       if (!line.request.empty() || line.due + mentioned_past_due >= as_of) by_sku[line.sku] = line;
     }
   }
@@ -72,11 +92,12 @@ std::vector<OpenOrder> find_open_orders(const Reading& reading, Date as_of) {
 }
 
 std::vector<std::string> strike_ordered(State& state, Store& store, std::string_view key) {
+  const Respeller respell(state.forecasts);
   std::set<std::string> ordered;
   for (const StoreItem& item : store.search(space_of(state, Memory::orders), {.limit = SIZE_MAX})) {
     const auto order = from_json<PlacedOrder>(item.value);
     for (const OpenOrder& line : order.lines) {
-      if (item.key != key && line.due >= state.as_of) ordered.insert(line.sku);
+      if (item.key != key && line.due >= state.as_of) ordered.insert(respell(line.sku));
     }
   }
   std::vector<std::string> struck;
