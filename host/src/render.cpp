@@ -1,6 +1,7 @@
 #include "render.hpp"
 
 #include <stepgraph/detail/text.hpp>
+#include <stepgraph/detail/typed_text.hpp>
 
 namespace stepgraph::host {
 namespace {

@@ -14,7 +14,7 @@ class Translator {
       : served_(served), audience_(audience), modes_(order.stream_modes) {}
 
   [[nodiscard]] StreamMode engine_modes() const {
-    StreamMode modes = wants("values") ? StreamMode::values : StreamMode{};
+    StreamMode modes = StreamMode::values;
     if (wants("updates") || wants_messages()) modes = modes | StreamMode::updates;
     if (wants_messages()) modes = modes | StreamMode::tokens;
     return wants("custom") ? modes | StreamMode::custom : modes;
@@ -25,7 +25,7 @@ class Translator {
     if (event.mode == StreamMode::tokens) return hear_token(event);
     if (!event.subgraph.empty()) return;
     if (event.mode == StreamMode::updates) return hear_update(event);
-    if (audience_.is_listening()) tell("values", served_.show(event.values_as_json()));
+    if (wants("values") && audience_.is_listening()) tell("values", served_.show(event.values_as_json()));
   }
 
   void hear_pause(const ThreadState& thread) const {

@@ -43,7 +43,7 @@ struct AgentOptions {
 
 /// Thinks, calls tools and observes, until the model answers. Each tool call is a task of its own.
 /// Its nodes are "agent", "tools" and, for calls that need approval, "gated_tools".
-[[nodiscard]] StateGraph<AgentState> react_agent(SharedModel model, AgentOptions options = {});
+[[nodiscard]] StateGraph<AgentState> react_agent(SharedModel model, const AgentOptions& options = {});
 
 /// The input that adds one message from the user.
 [[nodiscard]] Update<AgentState> say(std::string text, std::vector<std::string> images = {});

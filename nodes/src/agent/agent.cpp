@@ -80,7 +80,7 @@ class Agent {
 
 }  // namespace
 
-StateGraph<S> react_agent(SharedModel model, AgentOptions options) {
+StateGraph<S> react_agent(SharedModel model, const AgentOptions& options) {
   if (!model) throw Error(Errc::invalid_graph, "an agent needs a model");
   if (options.max_turns.value_or(1) < 1 || options.max_repeats < 1)
     throw Error(Errc::invalid_graph, "max_turns and max_repeats must be at least 1");
