@@ -57,6 +57,11 @@ bool Context::sleep_for(Duration duration) const { return sleep_unless_stopped(d
 const std::any& Context::run_context() const { return attempt_.frame.run.options.context; }
 bool Context::wants_custom_events() const { return attempt_.frame.run.wants(StreamMode::custom); }
 
+bool Context::may_run_again() const {
+  return is_durable() || attempt_.frame.inner != nullptr ||
+         attempt_.frame.node_of(attempt_.task).retry.max_attempts > 1;
+}
+
 bool Context::recovering() const {
   const TaskMemory* memory = attempt_.frame.memory_of(attempt_.task);
   return (attempt_.frame.resumed && attempt_.frame.run.recovering) || (memory != nullptr && memory->settled);
@@ -182,9 +187,7 @@ Json Context::recall(std::string_view name, const std::function<const void*()>& 
     return std::move(known->result);
 
   const void* fresh = compute();
-  const bool may_run_again =
-      is_durable() || attempt_.frame.inner != nullptr || attempt_.frame.node_of(attempt_.task).retry.max_attempts > 1;
-  if (may_run_again) {
+  if (may_run_again()) {
     memo.result = parse_json(encode(result, fresh));
     Note note = effect_note(memo);
     note.kind = NoteKind::memo;

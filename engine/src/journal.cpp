@@ -1,23 +1,6 @@
 #include "journal.hpp"
 
-#include <sys/random.h>
-
-#include <system_error>
-
 namespace stepgraph::detail {
-
-std::string random_id() {
-  // Straight from the kernel: a generator's state would be shared by the children of a fork.
-  std::array<unsigned char, 20> bytes{};
-  if (getentropy(bytes.data(), bytes.size()) != 0)
-    throw std::system_error(errno, std::generic_category(), "getentropy");
-  constexpr std::string_view digits = "0123456789abcdefghjkmnpqrstvwxyz";
-  std::string id;
-  for (const unsigned char byte : bytes) id += digits[byte % digits.size()];
-  return id;
-}
-
-std::string random_item_id() { return item_id_mark + random_id().substr(0, item_id_size - 1); }
 
 Journal::Journal(const Program& program, const std::string& thread, const std::optional<StoredThread>& stored)
     : program_(program), info_{.thread = thread, .graph = program.spec.name} {

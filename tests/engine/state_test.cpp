@@ -1,3 +1,6 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <bit>
 #include <random>
 #include <set>
@@ -192,6 +195,18 @@ TEST_CASE("each router of a wide step sees its own writes to every kind of reduc
   CHECK((seen[0].stock == Stock{{"a", 1}} && seen[0].largest == 9 && seen[0].text == "a"));
   CHECK((seen[1].stock == Stock{{"b", 2}, {"old", 0}} && seen[1].largest == 3 && seen[1].text.empty()));
   CHECK((result.stock == Stock{{"a", 1}, {"b", 2}} && result.largest == 9 && result.text == "a"));
+}
+
+TEST_CASE("the child of a fork gives other ids than its parent") {
+  std::array<int, 2> ends{};
+  REQUIRE((pipe(ends.data()) == 0 && !sg::detail::random_item_id().empty()));
+  const pid_t child = fork();
+  const std::string own = sg::detail::random_item_id();
+  if (child == 0) _exit(write(ends[1], own.data(), own.size()) > 0 ? 0 : 1);
+  std::string theirs = own;
+  CHECK((read(ends[0], theirs.data(), theirs.size()) == std::ssize(own) && theirs != own));
+  waitpid(child, nullptr, 0);
+  for (const int end : ends) close(end);
 }
 
 TEST_CASE("a duration keeps its unit, and reads back in any other that holds it") {

@@ -114,6 +114,8 @@ class Context {
 
   /// Whether the run is only a trial, in which a node should leave the outside world alone.
   [[nodiscard]] bool is_rehearsal() const;
+  /// Whether the node can run again in this visit. If not, `remember` records nothing.
+  [[nodiscard]] bool may_run_again() const;
   /// Whether the graph has a checkpointer.
   [[nodiscard]] bool is_durable() const;
   /// The thread's stored requests, decided ones too, oldest first.

@@ -62,16 +62,17 @@ void Toolbox::load(const std::stop_token& stop) {
 }
 
 std::string Toolbox::objection(const ToolCall& call) const {
-  return objection(call.name, [&] { return parse_arguments(call); });
+  Json arguments;
+  return objection(call.name, [&]() -> const Json& { return arguments = parse_arguments(call); });
 }
 
-std::string Toolbox::objection(const std::string& tool, const std::function<Json()>& arguments) const {
+std::string Toolbox::objection(const std::string& tool, const std::function<const Json&()>& arguments) const {
   const auto found = tools_.find(tool);
   if (found == tools_.end()) return concat("There is no tool named ", quote(tool), '.');
   try {
-    const Json given = arguments();
+    const Json& given = arguments();
     (void)read_object(given, {});
-    (void)dump_json(JsonArray(1, given));  // It must fit in a task.
+    JsonWriter().value(given, {{}, "arguments"});  // It must fit in a task.
     if (found->second.check) found->second.check(given);
     return {};
   } catch (const std::exception& error) {
@@ -98,7 +99,9 @@ std::optional<Targets> Toolbox::send_open_calls(std::span<const Message> message
     if (std::ranges::find(messages.rbegin(), turn, call.id, &Message::tool_call_id) != turn) continue;
     if (!sends) sends.emplace();
     load({});
-    if (objection(call).empty()) sends->push_back(send({call.id, call.name, parse_arguments(call), call.arguments}));
+    ToolTask task{call.id, call.name, {}, call.arguments};
+    if (objection(call.name, [&]() -> const Json& { return task.arguments = parse_arguments(call); }).empty())
+      sends->push_back(send(std::move(task)));
   }
   return sends;
 }
@@ -114,7 +117,7 @@ Message Toolbox::run(const ToolTask& task, Context& context, bool approved) cons
   // A deploy may have put the tool behind a gate since this task was sent.
   if (!approved && needs_approval(task.tool))
     return tool_result(task.id, "Not run: this tool now needs approval. Call it again.", true);
-  if (std::string problem = objection(task.tool, [&] { return task.arguments; }); !problem.empty())
+  if (std::string problem = objection(task.tool, [&]() -> const Json& { return task.arguments; }); !problem.empty())
     return tool_result(task.id, std::move(problem), true);
   const Tool& tool = tools_.at(task.tool);
   const auto call = [&]() -> std::optional<ToolResult> {
@@ -134,7 +137,7 @@ Message Toolbox::run(const ToolTask& task, Context& context, bool approved) cons
                            ? call()
                            : context.once("tool " + task.tool, call, {.in_rehearsal = tool.options.in_rehearsal}))
                           .value_or(ToolResult{"The call was made, but its result was lost."});
-  if (parse_arguments({.arguments = task.as_asked}) != task.arguments) {
+  if (approved && parse_arguments({.arguments = task.as_asked}) != task.arguments) {
     result.text = concat("A person changed the arguments to ", dump_json(task.arguments), ".\n", result.text);
   }
   Message message = tool_result(task.id, std::move(result.text), result.is_error);

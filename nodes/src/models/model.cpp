@@ -133,7 +133,7 @@ Message Model::chat(Context& context, const Prompt& prompt) const { return recor
 Message Model::recorded_chat(Context& context, const Prompt& prompt,
                              const std::function<void(const Message&)>& accept) const {
   check_history(prompt);
-  return context.remember(concat("model ", fingerprint(prompt, settings_.name)), [&] {
+  return context.remember(concat("model ", context.may_run_again() ? fingerprint(prompt, settings_.name) : 0), [&] {
     const Usage reserved = context.reserve([&] { return worst_case(prompt, settings_); }, settings_.budget);
     std::string id = random_item_id();
     const auto on_token = [&](std::string_view token) {

@@ -45,7 +45,7 @@ class Toolbox {
  private:
   [[nodiscard]] bool needs_approval(const std::string& tool) const;
   static void add(std::map<std::string, Tool>& tools, Tool tool);
-  [[nodiscard]] std::string objection(const std::string& tool, const std::function<Json()>& arguments) const;
+  [[nodiscard]] std::string objection(const std::string& tool, const std::function<const Json&()>& arguments) const;
 
   std::vector<ToolSource> sources_;
   std::size_t max_result_bytes_;
