@@ -7,6 +7,18 @@ bool is_full(const Graph& graph, const std::pair<JoinId, boost::container::flat_
   return arrivals.second.size() == graph.joins[arrivals.first].sources.size();
 }
 
+/// glibc gives a wide step's memory back to the kernel when the step ends, and the next faults it in again, unless it
+/// has once freed a block of that size. This shows it one, without touching the pages.
+[[gnu::noinline]] void keep_heap_for(std::size_t tasks) {
+  constexpr std::size_t bytes_a_task = 1024;
+  constexpr std::size_t most_tasks = 16'384;
+  static std::atomic<std::size_t> widest = 0;
+  if (tasks = std::min(tasks, most_tasks); tasks <= widest) return;
+  widest = tasks;
+  void* volatile block = ::operator new(tasks * bytes_a_task);
+  ::operator delete(block);
+}
+
 }  // namespace
 
 void find_due_nodes(const Graph& graph, const Frontier& frontier, NodeIds& due) {
@@ -58,6 +70,7 @@ void plan(Frame& frame) {
   if (!nothing_waits) find_due_nodes(frame.graph, frontier, due);
   const NodeIds& nodes = nothing_waits ? frontier.triggered : due;
 
+  if (frontier.sends.size() > 128) keep_heap_for(frontier.sends.size());
   frame.tasks.clear();
   frame.tasks.reserve(nodes.size() + frontier.sends.size());
   for (const NodeId node : nodes) frame.tasks.emplace_back(node, nullptr);
