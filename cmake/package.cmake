@@ -18,7 +18,7 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "State-graph engine with approvals, and re
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, ca-certificates")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, ca-certificates, netbase")
 # What building against the engine and the SQLite store takes.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "libboost-json${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev, libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev, libsqlite3-dev")
