@@ -50,7 +50,9 @@ export async function verify(site, server, { accepted, decided }) {
     for (const { id, kind, thread } of open) {
       ok(!decided.has(id), "an acknowledged decision was lost");
       doubts += kind === "in_doubt";
-      await server.ok(`POST /requests/${id}/${kind === "in_doubt" ? "answer" : "approve"}`, { answer: paid.has(thread) ? "done" : "not_done" });
+      const reply = await server.call(`POST /requests/${id}/${kind === "in_doubt" ? "answer" : "approve"}`, { answer: paid.has(thread) ? "done" : "not_done" });
+      // A decision that a fault cut off may be recorded first.
+      ok(reply.status < 300 || (reply.status === 409 && /already decided/.test(reply.body.message)), JSON.stringify(reply.body));
     }
     return busy === 0 && open.length === 0;
   }, 200);
