@@ -24,8 +24,8 @@ TEST_CASE("a connection is used again, unless the server has closed it") {
   CHECK(client.send({.url = server.url() + "/a%20b?c=d#e"}).status == 200);
   CHECK(server.connections() == 1);
   CHECK(server.seen().back().target == "/a%20b?c=d");
-  // The close may still be on its way, and only a retry sends a request again.
-  CHECK(client.send({.url = server.url(), .retries = 1}).status == 200);
+  std::this_thread::sleep_for(500ms);  // For the close to arrive: a retry would hide a stale connection.
+  CHECK(client.send({.url = server.url()}).status == 200);
   CHECK(server.connections() == 2);
 }
 
